@@ -1,0 +1,22 @@
+project('harmonium', 'c', version: '0.1.0', meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release'])
+
+cc = meson.get_compiler('c')
+# Contraction would let the compiler fuse a * b + c on some processors only, and results would differ in their bits.
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-Wshadow', '-Wstrict-prototypes',
+  '-Wvla', language: 'c')
+
+libraries = [
+  dependency('mpi', language: 'c', include_type: 'system'),
+  dependency('hdf5', language: 'c', version: '>= 1.10.7', include_type: 'system'),
+  dependency('openmp'),
+  dependency('yaml-0.1', include_type: 'system'),
+  dependency('jansson', include_type: 'system'),
+  dependency('libpng', include_type: 'system'),
+  dependency('libxxhash', version: '>= 0.8', include_type: 'system'),
+  dependency('zlib', include_type: 'system'),
+  cc.find_library('m'),
+]
+
+subdir('src')
+subdir('tests')

@@ -1,0 +1,109 @@
+#include "base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char DRAFT_SUFFIX[] = ".part";
+
+/* Up to and including the last slash. */
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+/* From errno. A wrong path is the user's to mend; anything else is the machine's failure. */
+static hm_status cannot(const char *action, const char *path, hm_error *error) {
+    if (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == ENAMETOOLONG || errno == EROFS)
+        return hm_fail(error, HM_BAD_INPUT, "%s: cannot %s: %s", path, action, strerror(errno));
+    return hm_fail(error, HM_FAILED, "%s: cannot %s: %s", path, action, strerror(errno));
+}
+
+static bool sync_path(const char *path) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return false;
+    const bool synced = fsync(file) == 0 || errno == EINVAL; /* some file systems cannot sync a folder */
+    const int cause = errno;
+    close(file);
+    errno = cause;
+    return synced;
+}
+
+hm_status hm_draft_begin(hm_draft *draft, const char *path, hm_error *error) {
+    struct stat existing;
+    draft->draft[0] = '\0';
+    if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
+        return hm_fail(error, HM_BAD_INPUT, "%s: cannot write: it is not a regular file", path);
+    const int folder = folder_length(path);
+    char name[PATH_MAX];
+    if (snprintf(name, sizeof name, "%.*s.%s.%d%s", folder, path, path + folder, getpid(), DRAFT_SUFFIX) >= PATH_MAX)
+        return hm_fail(error, HM_BAD_INPUT, "%.100s...: the path is too long", path);
+    const int file = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (file < 0) return cannot("write", path, error);
+    close(file);
+    snprintf(draft->path, sizeof draft->path, "%s", path);
+    memcpy(draft->draft, name, sizeof name);
+    return HM_OK;
+}
+
+hm_status hm_draft_publish(hm_draft *draft, hm_error *error) {
+    char folder[PATH_MAX + 1];
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(draft->path), draft->path);
+    if (!sync_path(draft->draft) || rename(draft->draft, draft->path) != 0) return cannot("write", draft->path, error);
+    draft->draft[0] = '\0';
+    return sync_path(folder) ? HM_OK : cannot("write", draft->path, error);
+}
+
+void hm_draft_discard(hm_draft *draft) {
+    if (draft->draft[0]) unlink(draft->draft);
+    draft->draft[0] = '\0';
+}
+
+void hm_drafts_sweep(const char *folder) {
+    DIR *listing = opendir(folder);
+    if (!listing) return;
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
+        if (entry->d_name[0] == '.' && hm_ends_with(entry->d_name, DRAFT_SUFFIX))
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
+}
+
+hm_status hm_write_text(const char *path, const char *text, hm_error *error) {
+    hm_draft draft;
+    HM_TRY(hm_draft_begin(&draft, path, error));
+    FILE *file = fopen(draft.draft, "we");
+    bool written = file && fputs(text, file) >= 0;
+    if (file && fclose(file) != 0) written = false;
+    const hm_status status = written ? hm_draft_publish(&draft, error) : cannot("write", path, error);
+    hm_draft_discard(&draft);
+    return status;
+}
+
+hm_status hm_make_folder(const char *path, hm_error *error) {
+    char part[PATH_MAX];
+    if (snprintf(part, sizeof part, "%s/", path) >= PATH_MAX)
+        return hm_fail(error, HM_BAD_INPUT, "%.100s...: the path is too long", path);
+    for (char *slash = strchr(part + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (!hm_exists(part) && mkdir(part, 0777) != 0 && errno != EEXIST)
+            return cannot("make the folder", path, error);
+        *slash = '/';
+    }
+    return hm_is_folder(path) ? HM_OK : hm_fail(error, HM_BAD_INPUT, "%s: exists, and is not a folder", path);
+}
+
+bool hm_exists(const char *path) { return access(path, F_OK) == 0; }
+
+bool hm_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool hm_ends_with(const char *text, const char *suffix) {
+    const size_t length = strlen(text), wanted = strlen(suffix);
+    return length >= wanted && strcasecmp(text + length - wanted, suffix) == 0;
+}

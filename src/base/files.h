@@ -1,0 +1,29 @@
+/* Files that appear whole or not at all. */
+#pragma once
+#include <limits.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+
+/* A file is written under the name `draft`, ".NAME.PID.part" in its own folder, and then published. */
+typedef struct {
+    char path[PATH_MAX], draft[PATH_MAX];
+} hm_draft;
+
+/* Creates the empty draft. HM_BAD_INPUT if `path` is too long or is not a regular file, or its folder is missing. */
+HM_MUST_CHECK hm_status hm_draft_begin(hm_draft *draft, const char *path, hm_error *error);
+/* Syncs the closed draft, renames it to its path, and syncs the folder. */
+HM_MUST_CHECK hm_status hm_draft_publish(hm_draft *draft, hm_error *error);
+/* Removes the draft. Does nothing to one that is zeroed or published. */
+void hm_draft_discard(hm_draft *draft);
+/* Removes the drafts that killed writers left in a folder. The caller must be that folder's only writer. */
+void hm_drafts_sweep(const char *folder);
+
+/* Writes a whole text file through a draft. */
+HM_MUST_CHECK hm_status hm_write_text(const char *path, const char *text, hm_error *error);
+/* Creates a folder and its parents, if they are missing. */
+HM_MUST_CHECK hm_status hm_make_folder(const char *path, hm_error *error);
+bool hm_exists(const char *path);
+bool hm_is_folder(const char *path);
+/* Ignores letter case. */
+bool hm_ends_with(const char *text, const char *suffix);

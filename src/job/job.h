@@ -1,0 +1,140 @@
+/* A job: the checked, typed description of a run, with every default filled in. Everything lives in the caller's arena.
+ * A `place` says where a value was written, for messages: "jobs/a.yaml:14:5", or the override that set it. */
+#pragma once
+#include "base/arena.h"
+#include "base/shape.h"
+
+/* An array in a file. `file` is NULL where an optional source is left out, and `key` where the file needs none. */
+typedef struct {
+    const char *file; /* may still hold ${VAR}: open hm_source_path() */
+    const char *key;
+    const char *place;
+} hm_source;
+
+/* The rows of one layer. */
+typedef struct {
+    const char *layer;
+    hm_source source;
+} hm_feed;
+
+typedef enum { HM_TRAIN, HM_VALID, HM_TEST, HM_SPLITS } hm_split;
+extern const char *const hm_split_names[HM_SPLITS];
+
+/* Files (one feed for each input, in the pathways' order), a fraction held out of the training files, or neither. */
+typedef struct {
+    const hm_feed *feeds;
+    int feed_count;
+    double fraction;
+    const char *place;
+} hm_job_split;
+
+typedef struct {
+    enum { HM_SCALE, HM_THRESHOLD, HM_SAMPLE } kind; /* scale; binarize by threshold; binarize by sampling */
+    double value;                                    /* the divisor, or the threshold that a 1 must exceed */
+} hm_job_step;
+
+typedef struct {
+    const char *name, *units, *connect, *place;
+    int64_t size;
+    hm_source weight, bias; /* init */
+} hm_job_layer;
+
+typedef struct {
+    const char *name, *units, *place; /* of the input layer */
+    hm_shape shape;                   /* no axes: taken from the data or the initial weights */
+    const hm_job_step *steps;         /* HM_SAMPLE can only be the last */
+    int step_count;
+    hm_source bias; /* init */
+    const hm_job_layer *layers;
+    int layer_count;
+} hm_job_pathway;
+
+typedef struct {
+    double from, to;
+    int64_t over; /* updates; 0 is the whole stage */
+    enum { HM_LINEAR, HM_COSINE, HM_EXPONENTIAL } shape;
+} hm_schedule;
+
+typedef struct {
+    const char *method;
+    hm_schedule sweeps;
+    int64_t chains; /* 0 for cd, whose chains are the batch's rows */
+} hm_job_sampler;
+
+typedef struct {
+    enum { HM_SGD, HM_ADAM } method;
+    hm_schedule rate, momentum; /* momentum is Adam's beta1 */
+    double beta2, epsilon;      /* Adam only */
+    double weight_decay;
+} hm_job_optimizer;
+
+typedef struct {
+    const char *objective, *place;
+    int64_t epochs, updates; /* exactly one is not 0 */
+    int64_t batch;
+    bool centering;
+    hm_job_sampler sampler;
+    hm_job_optimizer optimizer;
+} hm_job_stage;
+
+typedef struct {
+    const char *method;    /* auto, exact or ais */
+    int64_t chains, steps; /* 0: the evaluator chooses */
+    hm_split split;        /* HM_SPLITS: the job has no data, so log Z alone */
+    const char *place;
+} hm_job_evaluation;
+
+/* A time or a number of updates; the other is 0. */
+typedef struct {
+    double seconds;
+    int64_t updates;
+} hm_interval;
+
+typedef struct {
+    const char *name, *output;
+    int64_t seed, data_seed;
+    const hm_job_pathway *pathways;
+    int pathway_count;
+    hm_job_split splits[HM_SPLITS];
+    const hm_job_stage *stages;
+    int stage_count;
+    const hm_job_evaluation *evaluations;
+    int evaluation_count;
+    struct {
+        hm_interval every;
+        int64_t keep;
+        int64_t archive; /* updates between archived models; 0 for none */
+    } checkpoint;
+    struct {
+        int64_t every; /* updates; 0: chosen from the length of an epoch */
+        int64_t rows;
+    } monitor;
+    const char *yaml;           /* the job with defaults filled in and absolute paths; it parses to an equal job */
+    const struct hm_node *tree; /* private to job/ */
+} hm_job;
+
+/* Overrides look like "stages.0.batch=256". */
+typedef struct {
+    const char *const *items;
+    int count;
+} hm_overrides;
+
+/* Neither function opens a data file or needs a variable to be set. */
+HM_MUST_CHECK hm_status hm_job_load(hm_arena *arena, const char *path, hm_overrides overrides, hm_job *job,
+                                    hm_error *error);
+/* `origin` names the text in messages. Relative paths start from the working folder. */
+HM_MUST_CHECK hm_status hm_job_parse(hm_arena *arena, const char *text, const char *origin, hm_overrides overrides,
+                                     hm_job *job, hm_error *error);
+
+/* Whether `job` can continue a run of `earlier` that has begun its first `stages_begun` stages. If not, HM_BAD_INPUT
+ * names each key that differs, with both values. Free to differ: what never affects the model (name, output, evaluate,
+ * checkpoint, monitor, the files' names, test and validation files), stages not begun, and the length of the last
+ * stage begun, which the caller checks against the updates done. */
+HM_MUST_CHECK hm_status hm_job_check_continues(const hm_job *job, const hm_job *earlier, int stages_begun,
+                                               hm_error *error);
+
+/* Reads a command line's NAME=FILE, NAME=FILE:KEY or NAME={file: FILE, key: KEY}. Without "NAME=", `layer` is NULL. */
+HM_MUST_CHECK hm_status hm_feed_parse(hm_arena *arena, const char *text, hm_feed *feed, hm_error *error);
+
+/* The source's file with ${VAR} expanded. An unset variable is an error at the source's place. */
+HM_MUST_CHECK hm_status hm_source_path(hm_arena *arena, const hm_source *source, const char **path, hm_error *error);

@@ -1,0 +1,7 @@
+check = dependency('check', include_type: 'system')
+testing = declare_dependency(include_directories: '.', dependencies: [internal, check],
+  link_with: [static_library('testing', 'support/testing.c', dependencies: [internal, check]), parts['base']])
+
+subdir('store')
+subdir('job')
+subdir('data')
