@@ -1,0 +1,226 @@
+#include "job/description.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "job/job.h"
+#include "job/rules.h"
+#include "job/words.h"
+
+#define MOST_ROWS (1 << 19) /* of a batch, or of chains */
+#define MOST_UPDATES 1e12
+#define MOST_LAYERS 64
+
+#define KEYS(...) .type = HM_TYPE_MAPPING, .keys = ((const hm_setting[]){__VA_ARGS__, {0}})
+#define ITEM(fewest, limit, ...) .least = (fewest), .most = (limit), .item = (&(const hm_setting){__VA_ARGS__})
+#define LIST(...) .type = HM_TYPE_LIST, ITEM(__VA_ARGS__)
+#define INTEGER(low, high) .type = HM_TYPE_INTEGER, .least = (low), .most = (high)
+#define REAL(low, high) .type = HM_TYPE_REAL, .least = (low), .most = (high)
+#define POSITIVE REAL(0, INFINITY), .above_least = true
+#define BELOW_ONE REAL(0, 1), .below_most = true
+#define WORD(...) .type = HM_TYPE_WORD, .choices = HM_WORDS(__VA_ARGS__)
+#define TEXT .type = HM_TYPE_TEXT
+#define FOR_METHOD(...) .needs = {"method", HM_WORDS(__VA_ARGS__)}
+#define SHORT .short_form = HM_SHORT_FIRST_KEY
+#define FREE .change = HM_CHANGE_FREELY
+#define SOURCE .type = HM_TYPE_MAPPING, .keys = source_keys, .short_form = HM_SHORT_SOURCE
+
+/* `end` is the default of `to`; without one, the value stays at `from`. The other arguments describe both ends. */
+#define SCHEDULE(end, ...)                                                                                             \
+    SHORT, .rule = hm_rule_schedule,                                                                                   \
+           KEYS({"from", "The value at the stage's start.", __VA_ARGS__, .derive = default_start},                     \
+                {"to", "The value at the end.", __VA_ARGS__, .fallback = (end)},                                       \
+                {"over", "Updates until the end; by default the whole stage.", INTEGER(1, MOST_UPDATES),               \
+                 .needs = {.key = "to"}},                                                                              \
+                {"shape", "The curve between the ends.",                                                               \
+                 WORD([HM_LINEAR] = "linear", [HM_COSINE] = "cosine", [HM_EXPONENTIAL] = "exponential"),               \
+                 .fallback = "linear", .needs = {.key = "to"}})
+
+#define SPLIT_NAMES [HM_TRAIN] = "train", [HM_VALID] = "valid", [HM_TEST] = "test"
+const char *const hm_split_names[HM_SPLITS] = {SPLIT_NAMES};
+
+static const char *default_name(const hm_checker *checker, const hm_node *job) {
+    (void)job;
+    return checker->default_name;
+}
+
+static const char *default_output(const hm_checker *checker, const hm_node *job) {
+    return hm_format(checker->arena, "runs/%s", hm_node_find(job, "name")->text);
+}
+
+static const char *default_chains(const hm_checker *checker, const hm_node *sampler) {
+    (void)checker;
+    return hm_node_find(sampler->parent, "batch")->text;
+}
+
+static const char *default_rate(const hm_checker *checker, const hm_node *optimizer) {
+    (void)checker;
+    return hm_node_find(optimizer, "method")->integer == HM_ADAM ? "0.003" : "0.2";
+}
+
+static const char *default_start(const hm_checker *checker, const hm_node *schedule) {
+    const hm_setting *setting = schedule->setting;
+    return setting->derive ? setting->derive(checker, schedule->parent) : setting->fallback;
+}
+
+static const char *default_split(const hm_checker *checker, const hm_node *evaluation) {
+    (void)checker;
+    const hm_node *data = hm_node_find(hm_node_root(evaluation), "data");
+    for (int split = HM_TEST; split >= HM_TRAIN; split--)
+        if (hm_node_find(data, hm_split_names[split])) return hm_split_names[split];
+    return NULL;
+}
+
+static const hm_setting source_keys[] = {
+    {"file", "A path, relative to the job file. ${VAR} is expanded.", TEXT, .required = true, .rule = hm_rule_file,
+     FREE},
+    {"key", "The array inside the file, such as an HDF5 dataset.", TEXT, FREE},
+    {0},
+};
+
+const hm_setting hm_source_description = {.help = "An array in a file.", SOURCE};
+
+static const hm_setting step_keys[] = {
+    {"scale", "Divides every value.", SHORT, KEYS({"by", "The divisor.", POSITIVE, .required = true})},
+    {"binarize", "Turns values into 0 and 1.", SHORT,
+     KEYS({"method", "Cut at a threshold, or draw afresh each epoch.", WORD("threshold", "sample"),
+           .fallback = "threshold"},
+          {"threshold", "Values above it become 1.", REAL(-INFINITY, INFINITY), .fallback = "0.5",
+           FOR_METHOD("threshold")})},
+    {0},
+};
+
+#define UNITS "units", "The type of the units.", WORD("bernoulli"), .fallback = "bernoulli"
+#define INIT(...) "init", "Arrays to start from.", KEYS(__VA_ARGS__)
+#define BIAS "bias", "One value for each unit.", SOURCE
+
+static const hm_setting input_keys[] = {
+    {UNITS},
+    {"shape", "The sizes of one row; by default from the data.", .short_form = HM_SHORT_ITEM, .rule = hm_rule_shape,
+     LIST(1, 4, .help = "A size.", INTEGER(1, HM_MAX_UNITS))},
+    {"preprocess", "Steps applied to the data, in order.", .fallback = "[]", .rule = hm_rule_preprocess,
+     LIST(0, 16, .help = "One step.", .keys = step_keys, .short_form = HM_SHORT_STEP)},
+    {INIT({BIAS})},
+    {0},
+};
+
+static const hm_setting layer_keys[] = {
+    {"name", "Unique in the model.", TEXT, .required = true, .pattern = HM_LAYER_NAME_PATTERN,
+     .rule = hm_rule_layer_name},
+    {"size", "The number of units.", INTEGER(1, HM_MAX_UNITS), .required = true},
+    {UNITS},
+    {"connect", "How it joins the layer below.", .fallback = "{}", SHORT,
+     KEYS({"type", "The pattern of weights.", WORD("dense"), .fallback = "dense"})},
+    {INIT({"weight", "Lower units by upper units.", SOURCE}, {BIAS})},
+    {0},
+};
+
+static const hm_setting pathway_keys[] = {
+    {"input", "The layer that holds the data.", .keys = input_keys, .fallback = "{}"},
+    {"layers", "The hidden layers, from the input up.", .fallback = "[]",
+     LIST(0, MOST_LAYERS, .help = "A hidden layer.", .keys = layer_keys)},
+    {0},
+};
+
+static const hm_setting model_keys[] = {
+    {"kind", "dbm is undirected, and an RBM at depth one.", WORD("dbm"), .fallback = "dbm"},
+    {"pathways", "Stacks of layers, each named after its input.", .required = true, .ordered = true,
+     .rule = hm_rule_unique_names, ITEM(1, MOST_LAYERS, .help = "An input and its layers.", .keys = pathway_keys)},
+    {0},
+};
+
+#define FEEDS(...) .rule = hm_rule_split, ITEM(0, MOST_LAYERS, .help = "The rows of this input.", SOURCE, __VA_ARGS__)
+#define HELD_OUT                                                                                                       \
+    FEEDS(FREE), KEYS({"fraction", "The share of the training rows to hold out.", BELOW_ONE, .above_least = true})
+
+static const hm_setting data_keys[] = {
+    {"seed", "Draws the held-out rows.", INTEGER(0, INFINITY), .fallback = "1"},
+    {"train", "A source for each input.", .required = true, FEEDS()},
+    {"valid", "Validation rows: a source for each input, or a fraction.", HELD_OUT},
+    {"test", "Test rows: a source for each input, or a fraction.", HELD_OUT},
+    {0},
+};
+
+static const hm_setting sampler_keys[] = {
+    {"method", "Persistent chains, or chains that start at the batch.", WORD("pcd", "cd"), .fallback = "pcd"},
+    {"sweeps", "Gibbs sweeps in each update.", .fallback = "10", SCHEDULE(NULL, INTEGER(1, 100000))},
+    {"chains", "Chains on all ranks together; by default the batch's size.", INTEGER(1, MOST_ROWS),
+     .derive = default_chains, FOR_METHOD("pcd")},
+    {0},
+};
+
+static const hm_setting optimizer_keys[] = {
+    {"method", "The update rule.", WORD([HM_SGD] = "sgd", [HM_ADAM] = "adam"), .fallback = "sgd"},
+    {"rate", "The learning rate; by default 0.2 for sgd and 0.003 for adam. A bare number falls linearly to 0.",
+     .derive = default_rate, SCHEDULE("0", REAL(0, INFINITY))},
+    {"momentum", "Momentum, which is Adam's beta1.", .fallback = "0", SCHEDULE(NULL, BELOW_ONE)},
+    {"beta2", "The decay of Adam's second moment.", BELOW_ONE, .fallback = "0.999", FOR_METHOD("adam")},
+    {"epsilon", "Added to Adam's divisor.", POSITIVE, .fallback = "1e-8", FOR_METHOD("adam")},
+    {"weight_decay", "The L2 penalty on weights.", REAL(0, INFINITY), .fallback = "2e-4"},
+    {0},
+};
+
+static const hm_setting stage_keys[] = {
+    {"objective", "What is optimised.", WORD("likelihood"), .fallback = "likelihood"},
+    {"epochs", "The length, in passes over the training rows.", INTEGER(1, 1e9), .fallback = "50",
+     .excludes = "updates", .change = HM_CHANGE_UNTIL_NEXT_BEGUN},
+    {"updates", "The length, in updates.", INTEGER(1, MOST_UPDATES), .excludes = "epochs",
+     .change = HM_CHANGE_UNTIL_NEXT_BEGUN},
+    {"batch", "Rows in each update, on all ranks together.", INTEGER(1, MOST_ROWS), .fallback = "128"},
+    {"centering", "Whether to use the centred gradient.", .type = HM_TYPE_BOOLEAN, .fallback = "true"},
+    {"sampler", "Draws the negative phase.", .keys = sampler_keys, .fallback = "{}", SHORT},
+    {"optimizer", "Turns gradients into steps.", .keys = optimizer_keys, .fallback = "{}", SHORT},
+    {0},
+};
+
+static const hm_setting evaluation_keys[] = {
+    {"method", "auto sums exactly where it can, and otherwise runs AIS.", WORD("auto", "exact", "ais"),
+     .fallback = "auto"},
+    {"chains", "AIS chains; by default the evaluator chooses.", INTEGER(2, 1 << 24), FOR_METHOD("auto", "ais")},
+    {"steps", "AIS steps; by default the evaluator chooses.", INTEGER(1, 1e9), FOR_METHOD("auto", "ais")},
+    {"split", "The rows to score; by default test, else valid, else train.", WORD(SPLIT_NAMES), .derive = default_split,
+     .rule = hm_rule_split_exists},
+    {0},
+};
+
+static const hm_setting checkpoint_keys[] = {
+    {"every", "A time such as 90s, 10m or 2h, or a number of updates.", .type = HM_TYPE_INTERVAL, .least = 1,
+     .most = MOST_UPDATES, .fallback = "10m"},
+    {"keep", "How many of the newest checkpoints stay.", INTEGER(1, 1e6), .fallback = "3"},
+    {"archive", "Updates between models that are kept for good.", INTEGER(1, MOST_UPDATES)},
+    {0},
+};
+
+static const hm_setting monitor_keys[] = {
+    {"every", "Updates between measurements; by default from the length of an epoch.", INTEGER(1, MOST_UPDATES)},
+    {"rows", "Rows in each measurement.", INTEGER(1, MOST_ROWS), .fallback = "512"},
+    {0},
+};
+
+static const hm_setting job_keys[] = {
+    {"name", "By default the job file's name, without its ending.", TEXT, .derive = default_name,
+     .pattern = "^(?!\\.\\.?$)(?!.*\\$\\{)[^/]+$", .rule = hm_rule_run_name, FREE},
+    {"output", "The run folder, relative to the working folder; by default runs/NAME.", TEXT, .derive = default_output,
+     FREE},
+    {"seed", "Decides every random draw in training.", INTEGER(0, INFINITY), .fallback = "1"},
+    {"device", "Where to compute.", WORD("auto", "cpu"), .fallback = "auto", FREE},
+    {"model", "The layers and their connections.", .keys = model_keys, .required = true},
+    {"data", "The rows to train and evaluate on.", .keys = data_keys, .rule = hm_rule_fractions,
+     .change = HM_CHANGE_IF_ABSENT},
+    {"stages", "The phases of training, in order; [] only writes the initial model.", .fallback = "[{}]",
+     .rule = hm_rule_stages_have_data,
+     LIST(0, 256, .help = "A stage.", .keys = stage_keys, .change = HM_CHANGE_UNTIL_BEGUN)},
+    {"evaluate", "Evaluations to run after training.", .fallback = "[]", FREE,
+     LIST(0, 64, .help = "log Z and the likelihood of a split.", .keys = evaluation_keys, SHORT)},
+    {"checkpoint", "When to save, and what to keep.", .keys = checkpoint_keys, .fallback = "{}", FREE},
+    {"monitor", "Measurements during training.", .keys = monitor_keys, .fallback = "{}", FREE},
+    {0},
+};
+
+const hm_setting hm_job_description = {.help = "A Harmonium job.", .keys = job_keys};
+
+const hm_setting *hm_setting_find(const hm_setting *mapping, const char *name) {
+    for (const hm_setting *key = mapping->keys; key && key->name; key++)
+        if (strcmp(key->name, name) == 0) return key;
+    return NULL;
+}

@@ -1,0 +1,146 @@
+#include "job/fill.h"
+
+/* Each of these gives 0 or NULL for a key that is absent. */
+static int64_t integer(const hm_node *mapping, const char *key) {
+    const hm_node *node = hm_node_find(mapping, key);
+    return node ? node->integer : 0;
+}
+
+static double number(const hm_node *mapping, const char *key) {
+    const hm_node *node = hm_node_find(mapping, key);
+    return node ? node->number : 0;
+}
+
+static const char *text(const hm_node *mapping, const char *key) {
+    const hm_node *node = hm_node_find(mapping, key);
+    return node ? node->text : NULL;
+}
+
+/* An array of `type` with what `convert` makes of each child of `list`. Sets `length`. */
+#define ARRAY_OF(type, convert, arena, list, length)                                                                   \
+    ({                                                                                                                 \
+        __typeof__(type) *items = HM_NEW(arena, type, (list)->count);                                                  \
+        (length) = 0;                                                                                                  \
+        for (const hm_node *item = (list)->first; items && item; item = item->next)                                    \
+            items[(length)++] = convert(arena, item);                                                                  \
+        items;                                                                                                         \
+    })
+
+hm_source hm_fill_source(hm_arena *arena, const hm_node *node) {
+    if (!node) return (hm_source){0};
+    return (hm_source){
+        .file = text(node, "file"), .key = text(node, "key"), .place = hm_place_text(arena, node->place)};
+}
+
+static hm_source init_of(hm_arena *arena, const hm_node *layer, const char *parameter) {
+    return hm_fill_source(arena, hm_node_find(hm_node_find(layer, "init"), parameter));
+}
+
+static hm_job_step step_of(hm_arena *arena, const hm_node *node) {
+    (void)arena;
+    const hm_node *scale = hm_node_find(node, "scale");
+    if (scale) return (hm_job_step){HM_SCALE, number(scale, "by")};
+    const hm_node *threshold = hm_node_find(hm_node_find(node, "binarize"), "threshold");
+    return threshold ? (hm_job_step){HM_THRESHOLD, threshold->number} : (hm_job_step){HM_SAMPLE, 0};
+}
+
+static hm_job_layer layer_of(hm_arena *arena, const hm_node *node) {
+    return (hm_job_layer){
+        .name = text(node, "name"),
+        .units = text(node, "units"),
+        .connect = text(hm_node_find(node, "connect"), "type"),
+        .place = hm_place_text(arena, node->place),
+        .size = integer(node, "size"),
+        .weight = init_of(arena, node, "weight"),
+        .bias = init_of(arena, node, "bias"),
+    };
+}
+
+static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
+    const hm_node *input = hm_node_find(node, "input");
+    hm_job_pathway pathway = {
+        .name = node->name,
+        .units = text(input, "units"),
+        .place = hm_place_text(arena, node->name_place),
+        .bias = init_of(arena, input, "bias"),
+    };
+    for (const hm_node *size = hm_node_at(hm_node_find(input, "shape"), 0); size; size = size->next)
+        pathway.shape.size[pathway.shape.axes++] = size->integer;
+    pathway.steps = ARRAY_OF(hm_job_step, step_of, arena, hm_node_find(input, "preprocess"), pathway.step_count);
+    pathway.layers = ARRAY_OF(hm_job_layer, layer_of, arena, hm_node_find(node, "layers"), pathway.layer_count);
+    return pathway;
+}
+
+static hm_job_split split_of(hm_arena *arena, const hm_node *node, const hm_node *pathways) {
+    if (!node) return (hm_job_split){0};
+    hm_job_split split = {.fraction = number(node, "fraction"), .place = hm_place_text(arena, node->name_place)};
+    hm_feed *feeds = split.fraction > 0 ? NULL : HM_NEW(arena, hm_feed, pathways->count);
+    for (const hm_node *input = pathways->first; feeds && input; input = input->next)
+        feeds[split.feed_count++] = (hm_feed){input->name, hm_fill_source(arena, hm_node_find(node, input->name))};
+    split.feeds = feeds;
+    return split;
+}
+
+static hm_schedule schedule_of(const hm_node *mapping, const char *key) {
+    const hm_node *node = hm_node_find(mapping, key);
+    return (hm_schedule){
+        .from = number(node, "from"),
+        .to = number(node, hm_node_find(node, "to") ? "to" : "from"),
+        .over = integer(node, "over"),
+        .shape = integer(node, "shape"),
+    };
+}
+
+static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
+    const hm_node *sampler = hm_node_find(node, "sampler"), *optimizer = hm_node_find(node, "optimizer");
+    return (hm_job_stage){
+        .objective = text(node, "objective"),
+        .place = hm_place_text(arena, node->place),
+        .epochs = integer(node, "epochs"),
+        .updates = integer(node, "updates"),
+        .batch = integer(node, "batch"),
+        .centering = integer(node, "centering"),
+        .sampler.method = text(sampler, "method"),
+        .sampler.sweeps = schedule_of(sampler, "sweeps"),
+        .sampler.chains = integer(sampler, "chains"),
+        .optimizer.method = integer(optimizer, "method"),
+        .optimizer.rate = schedule_of(optimizer, "rate"),
+        .optimizer.momentum = schedule_of(optimizer, "momentum"),
+        .optimizer.beta2 = number(optimizer, "beta2"),
+        .optimizer.epsilon = number(optimizer, "epsilon"),
+        .optimizer.weight_decay = number(optimizer, "weight_decay"),
+    };
+}
+
+static hm_job_evaluation evaluation_of(hm_arena *arena, const hm_node *node) {
+    return (hm_job_evaluation){
+        .method = text(node, "method"),
+        .chains = integer(node, "chains"),
+        .steps = integer(node, "steps"),
+        .split = hm_node_find(node, "split") ? (hm_split)integer(node, "split") : HM_SPLITS,
+        .place = hm_place_text(arena, node->place),
+    };
+}
+
+void hm_fill_job(hm_arena *arena, const hm_node *root, hm_job *job) {
+    const hm_node *pathways = hm_node_find(hm_node_find(root, "model"), "pathways"), *data = hm_node_find(root, "data");
+    const hm_node *checkpoint = hm_node_find(root, "checkpoint"), *monitor = hm_node_find(root, "monitor");
+    *job = (hm_job){
+        .name = text(root, "name"),
+        .output = text(root, "output"),
+        .seed = integer(root, "seed"),
+        .data_seed = data ? integer(data, "seed") : 1,
+        .checkpoint.every = {.seconds = number(checkpoint, "every"), .updates = integer(checkpoint, "every")},
+        .checkpoint.keep = integer(checkpoint, "keep"),
+        .checkpoint.archive = integer(checkpoint, "archive"),
+        .monitor.every = integer(monitor, "every"),
+        .monitor.rows = integer(monitor, "rows"),
+        .tree = root,
+    };
+    job->pathways = ARRAY_OF(hm_job_pathway, pathway_of, arena, pathways, job->pathway_count);
+    for (int split = 0; split < HM_SPLITS; split++)
+        job->splits[split] = split_of(arena, hm_node_find(data, hm_split_names[split]), pathways);
+    job->stages = ARRAY_OF(hm_job_stage, stage_of, arena, hm_node_find(root, "stages"), job->stage_count);
+    job->evaluations =
+        ARRAY_OF(hm_job_evaluation, evaluation_of, arena, hm_node_find(root, "evaluate"), job->evaluation_count);
+}

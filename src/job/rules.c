@@ -1,0 +1,142 @@
+#include "job/rules.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "job/job.h"
+#include "job/paths.h"
+#include "job/words.h"
+
+enum { LONGEST_LAYER_NAME = 64 };
+
+hm_status hm_rule_run_name(const hm_checker *checker, hm_node *node) {
+    const char *name = node->text;
+    if (!strchr(name, '/') && !strstr(name, "${") && hm_word_index(HM_WORDS(".", ".."), name) < 0 &&
+        strlen(name) <= NAME_MAX)
+        return HM_OK;
+    return hm_refuse(checker->error, node->place,
+                     "name %s cannot be a folder inside runs/; choose a plain name, and put the path in \"output\"",
+                     hm_quote(checker->arena, name));
+}
+
+hm_status hm_check_layer_name(const hm_checker *checker, const char *name, hm_place place) {
+    const size_t length = strspn(name, HM_NAME_LETTERS);
+    if (length == 0 || length > LONGEST_LAYER_NAME || name[length])
+        return hm_refuse(checker->error, place, "a layer's name is 1 to %d letters, digits and _, not %s",
+                         LONGEST_LAYER_NAME, hm_quote(checker->arena, name));
+    if (hm_word_index(HM_WORDS("weight", "fraction"), name) >= 0)
+        return hm_refuse(checker->error, place, "\"%s\" is reserved, and cannot name a layer", name);
+    return HM_OK;
+}
+
+hm_status hm_rule_layer_name(const hm_checker *checker, hm_node *node) {
+    return hm_check_layer_name(checker, node->text, node->place);
+}
+
+static hm_status claim_name(const hm_checker *checker, hm_node_index *names, const char *name, hm_node *layer) {
+    hm_node **owner = hm_node_index_slot(checker->arena, names, name);
+    if (!owner) return hm_out_of_memory(checker->error);
+    if (*owner)
+        return hm_refuse(checker->error, layer->name_place, "two layers are named \"%s\"; the other is %s", name,
+                         hm_node_path(checker->arena, *owner));
+    *owner = layer;
+    return HM_OK;
+}
+
+static hm_status claim_names(const hm_checker *checker, hm_node_index *names, const hm_node *pathways) {
+    for (hm_node *pathway = pathways->first; pathway; pathway = pathway->next) {
+        HM_TRY(claim_name(checker, names, pathway->name, pathway));
+        for (hm_node *layer = hm_node_find(pathway, "layers")->first; layer; layer = layer->next)
+            HM_TRY(claim_name(checker, names, hm_node_find(layer, "name")->text, layer));
+    }
+    return HM_OK;
+}
+
+hm_status hm_rule_unique_names(const hm_checker *checker, hm_node *node) {
+    hm_node_index names = {0};
+    const hm_status status = claim_names(checker, &names, node);
+    hm_node_index_free(&names);
+    return status;
+}
+
+hm_status hm_rule_shape(const hm_checker *checker, hm_node *node) {
+    double units = 1;
+    for (const hm_node *size = node->first; size; size = size->next) units *= size->number;
+    if (units <= HM_MAX_UNITS) return HM_OK;
+    return hm_refuse(checker->error, node->place, "%s makes %.0f units; the most is %d",
+                     hm_node_path(checker->arena, node), units, (int)HM_MAX_UNITS);
+}
+
+hm_status hm_rule_preprocess(const hm_checker *checker, hm_node *node) {
+    for (const hm_node *step = node->first; step && step->next; step = step->next) {
+        const hm_node *method = hm_node_find(hm_node_find(step, "binarize"), "method");
+        if (method && strcmp(method->text, "sample") == 0)
+            return hm_refuse(checker->error, step->place, "binarize with method sample must be the last step");
+    }
+    return HM_OK;
+}
+
+hm_status hm_rule_file(const hm_checker *checker, hm_node *node) {
+    const hm_status status =
+        hm_path_anchor(checker->arena, node->place.folder, node->text, &node->text, checker->error);
+    if (status != HM_OK) hm_error_locate(checker->error, node->place);
+    return status;
+}
+
+static hm_status refuse_feed(const hm_checker *checker, const hm_node *pathways, const hm_node *feed) {
+    hm_arena *arena = checker->arena;
+    const char **names = HM_NEW(arena, const char *, pathways->count + 2);
+    if (!names) return hm_out_of_memory(checker->error);
+    int count = 0;
+    for (const hm_node *pathway = pathways->first; pathway; pathway = pathway->next) names[count++] = pathway->name;
+    if (hm_setting_find(feed->parent->setting, "fraction")) names[count] = "fraction";
+    const char *guess = hm_words_suggest(arena, names, feed->name);
+    return hm_refuse(checker->error, feed->name_place, "\"%s\" is not an input of the model%s", feed->name,
+                     *guess ? guess : hm_format(arena, "; expected %s", hm_words_join(arena, names)));
+}
+
+hm_status hm_rule_split(const hm_checker *checker, hm_node *node) {
+    if (hm_node_find(node, "fraction")) {
+        if (node->count == 1) return HM_OK;
+        return hm_refuse(checker->error, node->place, "data.%s takes files or a fraction, not both", node->name);
+    }
+    if (node->count == 0 && !node->setting->required) {
+        hm_node_replace(node, NULL);
+        return HM_OK;
+    }
+    const hm_node *pathways = hm_node_find(hm_node_find(hm_node_root(node), "model"), "pathways");
+    for (const hm_node *feed = node->first; feed; feed = feed->next)
+        if (!hm_node_find(pathways, feed->name)) return refuse_feed(checker, pathways, feed);
+    for (const hm_node *pathway = pathways->first; pathway; pathway = pathway->next)
+        if (!hm_node_find(node, pathway->name))
+            return hm_refuse(checker->error, node->name_place, "data.%s has no file for the input \"%s\"", node->name,
+                             pathway->name);
+    return HM_OK;
+}
+
+hm_status hm_rule_fractions(const hm_checker *checker, hm_node *node) {
+    const hm_node *valid = hm_node_find(hm_node_find(node, "valid"), "fraction");
+    const hm_node *test = hm_node_find(hm_node_find(node, "test"), "fraction");
+    if (!valid || !test || valid->number + test->number < 1) return HM_OK;
+    return hm_refuse(checker->error, test->place, "the fractions %s and %s leave no rows to train on", valid->text,
+                     test->text);
+}
+
+hm_status hm_rule_split_exists(const hm_checker *checker, hm_node *node) {
+    if (hm_node_find(hm_node_find(hm_node_root(node), "data"), node->text)) return HM_OK;
+    return hm_refuse(checker->error, node->place, "%s is %s, but the job has no data.%s",
+                     hm_node_path(checker->arena, node), node->text, node->text);
+}
+
+hm_status hm_rule_stages_have_data(const hm_checker *checker, hm_node *node) {
+    if (node->count == 0 || hm_node_find(node->parent, "data")) return HM_OK;
+    return hm_refuse(checker->error, node->name_place,
+                     "training needs \"data\"; give data.train, or \"stages: []\" to write the model untrained");
+}
+
+hm_status hm_rule_schedule(const hm_checker *checker, hm_node *node) {
+    const hm_node *shape = hm_node_find(node, "shape");
+    if (!shape || shape->integer != HM_EXPONENTIAL) return HM_OK;
+    if (hm_node_find(node, "from")->number > 0 && hm_node_find(node, "to")->number > 0) return HM_OK;
+    return hm_refuse(checker->error, shape->place, "an exponential schedule needs both \"from\" and \"to\" above 0");
+}
