@@ -1,1 +1,1 @@
-sources = files('../base/error.c')
+sources = files('dataset.c', 'file.c', 'input_file.c', 'item.c', 'read.c', 'task.c', 'write.c')

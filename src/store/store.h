@@ -12,6 +12,8 @@ void hm_store_close(hm_store *store);
 
 /* Writing. A failure of the disk is HM_FAILED, with the system's reason. */
 HM_MUST_CHECK hm_status hm_store_create(const char *path, hm_store **store, hm_error *error);
+/* The same for a user's results: with no checksums, and not marked as Harmonium's, so hm_store_open refuses it. */
+HM_MUST_CHECK hm_status hm_store_create_plain(const char *path, hm_store **store, hm_error *error);
 /* Starts an array of at least one axis. It is sealed with its checksum when its last row has been appended. */
 HM_MUST_CHECK hm_status hm_store_begin(hm_store *store, const char *name, hm_scalar type, const hm_shape *shape,
                                        hm_error *error);

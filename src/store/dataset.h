@@ -1,0 +1,22 @@
+/* One array of numbers in a user's HDF5 file, whoever wrote it. Every call is local. */
+#pragma once
+#include "base/error.h"
+#include "base/shape.h"
+#include "store/element.h"
+
+typedef struct hm_dataset hm_dataset;
+
+typedef struct {
+    const char *name; /* absolute; valid until the dataset is closed */
+    hm_shape shape;   /* as the file claims it: it may be empty or absurd */
+    hm_element element;
+    int64_t band; /* reading this many rows at a time, from row 0, unpacks each chunk once in moderate memory */
+} hm_dataset_layout;
+
+/* `key` may lack its leading slash, or be NULL if the file has one dataset. */
+HM_MUST_CHECK hm_status hm_dataset_open(const char *path, const char *key, hm_dataset **dataset,
+                                        hm_dataset_layout *layout, hm_error *error);
+/* Row-major, as the layout's elements. */
+HM_MUST_CHECK hm_status hm_dataset_read(hm_dataset *dataset, hm_range rows, void *elements, hm_error *error);
+/* Accepts NULL. */
+void hm_dataset_close(hm_dataset *dataset);
