@@ -1,1 +1,3 @@
-sources = files('../base/error.c')
+subdir('readers')
+subdir('writers')
+sources = reader_sources + writer_sources

@@ -1,0 +1,86 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "data/readers/format.h"
+
+/* The weakest signature comes last. */
+static const hm_reader_format *const FORMATS[] = {&hm_reader_npy, &hm_reader_hdf5, &hm_reader_idx};
+
+/* Looked for first: a recent .mat file is also HDF5, but with its axes reversed. */
+static const struct {
+    const char *signature, *what;
+} NOT_READ[] = {{"PK\3\4", "a zip or .npz archive"}, {"PK\5\6", "an empty zip archive"}, {"MATLAB ", "a MATLAB file"}};
+
+static hm_status recognise(hm_reader *reader, hm_error *error) {
+    for (size_t i = 0; i < HM_COUNT(NOT_READ); i++)
+        if (hm_stream_holds(&reader->stream, 0, NOT_READ[i].signature))
+            return hm_reader_refuse(reader, error, "it is %s, which is not read; save the array as .npy",
+                                    NOT_READ[i].what);
+    const char *names = "";
+    for (size_t i = 0; i < HM_COUNT(FORMATS); i++) {
+        if (FORMATS[i]->recognises(&reader->stream)) {
+            reader->format = FORMATS[i];
+            return HM_OK;
+        }
+        names = hm_format(&reader->arena, "%s%s%s", names, i ? ", " : "", FORMATS[i]->name);
+    }
+    return hm_reader_refuse(reader, error, "unknown format; these are read: %s", names);
+}
+
+static hm_status open_array(hm_reader *reader, const char *path, const char *key, hm_error *error) {
+    reader->place = hm_format(&reader->arena, "%s", path);
+    HM_TRY(hm_arena_check(&reader->arena, error));
+    HM_TRY(hm_stream_open(&reader->stream, reader->place, error));
+    HM_TRY(recognise(reader, error));
+    if (key && !reader->format->has_keys)
+        return hm_reader_refuse(reader, error, "%s files hold one array and take no key; leave out \"%s\"",
+                                reader->format->name, key);
+    return reader->format->open(reader, key, error);
+}
+
+hm_status hm_reader_open(const char *path, const char *key, hm_reader **reader, hm_error *error) {
+    *reader = calloc(1, sizeof **reader);
+    if (!*reader) return hm_out_of_memory(error);
+    const hm_status status = open_array(*reader, path, key, error);
+    if (status != HM_OK) {
+        hm_reader_close(*reader);
+        *reader = NULL;
+    }
+    return status;
+}
+
+hm_status hm_reader_set_shape(hm_reader *reader, const hm_shape *shape, hm_error *error) {
+    if (shape->axes == 0) return hm_reader_refuse(reader, error, "the array has no axes (it is 0-d), so no rows");
+    if (shape->axes > HM_MAX_AXES)
+        return hm_reader_refuse(reader, error, "the array has %d axes; at most %d are read", shape->axes, HM_MAX_AXES);
+    if (shape->size[0] == 0) return hm_reader_refuse(reader, error, "the array has no rows");
+    if (shape->size[0] > HM_MAX_ROWS)
+        return hm_reader_refuse(reader, error, "the array claims %" PRId64 " rows; at most %" PRId64 " are read",
+                                shape->size[0], HM_MAX_ROWS);
+    double columns = 1; /* cannot overflow, and is exact up to the limit */
+    for (int i = 1; i < shape->axes; i++) columns *= (double)shape->size[i];
+    if (columns == 0) return hm_reader_refuse(reader, error, "the array has no columns");
+    if (columns > HM_MAX_UNITS)
+        return hm_reader_refuse(reader, error, "the array claims %.15g values in a row; at most %" PRId64 " are read",
+                                columns, HM_MAX_UNITS);
+    reader->shape = *shape;
+    return HM_OK;
+}
+
+const hm_shape *hm_reader_shape(const hm_reader *reader) { return &reader->shape; }
+
+hm_status hm_reader_next(hm_reader *reader, float *values, int64_t rows, hm_error *error) {
+    if (rows < 0 || rows > reader->shape.size[0] - reader->rows_read)
+        return hm_fail(error, HM_FAILED, "%s: %" PRId64 " rows run past the end of the array", reader->place, rows);
+    if (rows > 0) HM_TRY(reader->format->next(reader, values, rows, error));
+    reader->rows_read += rows;
+    return HM_OK;
+}
+
+void hm_reader_close(hm_reader *reader) {
+    if (!reader) return;
+    if (reader->format && reader->format->close) reader->format->close(reader);
+    hm_stream_close(&reader->stream);
+    hm_arena_free(&reader->arena);
+    free(reader);
+}

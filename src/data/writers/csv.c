@@ -1,0 +1,64 @@
+/* CSV with a header. Each line is the row's number, then its values, with the digits that give back the same bits. */
+#include <float.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+#include <string.h>
+
+#include "data/writers/format.h"
+
+/* A spreadsheet would run a name that starts like a formula, so an apostrophe goes before it. */
+static void put_name(FILE *file, const char *name, const char *suffix) {
+    const bool quoted = strpbrk(name, ",;\"\t\r\n") != NULL;
+    fputs(quoted ? ",\"" : ",", file);
+    if (name[0] && strchr("=+-@\t\r", name[0])) fputc('\'', file);
+    for (const char *c = name; *c; c++) {
+        if (*c == '"') fputc('"', file);
+        fputc(*c, file);
+    }
+    fprintf(file, "%s%s", suffix, quoted ? "\"" : "");
+}
+
+static hm_status open_csv(hm_writer *writer, hm_error *error) {
+    /* A program that uses the library may have asked for decimal commas. */
+    writer->state = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!writer->state) return hm_out_of_memory(error);
+    HM_TRY(hm_writer_create_file(writer, error));
+    const hm_result *result = &writer->result;
+    fputs("row", writer->file);
+    for (int64_t column = 0; column < writer->columns; column++) {
+        char suffix[24] = "";
+        if (!result->columns) snprintf(suffix, sizeof suffix, "_%" PRId64, column);
+        put_name(writer->file, result->columns ? result->columns[column] : result->name, suffix);
+    }
+    fputc('\n', writer->file);
+    return HM_OK;
+}
+
+static hm_status append(hm_writer *writer, const void *values, int64_t rows, hm_error *error) {
+    (void)error;
+    FILE *file = writer->file;
+    const int digits = writer->result.type == HM_FLOAT32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
+    locale_t callers = uselocale(writer->state);
+    for (int64_t row = 0; row < rows && !ferror(file); row++) {
+        fprintf(file, "%" PRId64, writer->rows_written + row);
+        for (int64_t column = 0; column < writer->columns; column++) {
+            const double value = hm_writer_value(writer, values, row * writer->columns + column);
+            putc_unlocked(',', file);
+            if (value == 1 || (value == 0 && !signbit(value))) { /* samples are mostly these, and printf is slow */
+                putc_unlocked('0' + (int)value, file);
+            } else {
+                fprintf(file, "%.*g", digits, value);
+            }
+        }
+        putc_unlocked('\n', file);
+    }
+    uselocale(callers);
+    return HM_OK;
+}
+
+static void close_csv(hm_writer *writer) {
+    if (writer->state) freelocale(writer->state);
+}
+
+const hm_writer_format hm_writer_csv = {.open = open_csv, .append = append, .close = close_csv};

@@ -1,0 +1,21 @@
+/* An HDF5 file with the one dataset /NAME. */
+#include "data/writers/format.h"
+#include "store/store.h"
+
+static hm_status open_hdf5(hm_writer *writer, hm_error *error) {
+    const char *name = hm_format(&writer->arena, "/%s", writer->result.name);
+    HM_TRY(hm_arena_check(&writer->arena, error));
+    hm_store *store = NULL;
+    HM_TRY(hm_store_create_plain(writer->path, &store, error));
+    writer->state = store;
+    return hm_store_begin(store, name, writer->result.type, &writer->result.shape, error);
+}
+
+static hm_status append(hm_writer *writer, const void *values, int64_t rows, hm_error *error) {
+    return hm_store_append(writer->state, values, rows, error);
+}
+
+static hm_status finish(hm_writer *writer, hm_error *error) { return hm_store_commit(writer->state, error); }
+static void close_hdf5(hm_writer *writer) { hm_store_close(writer->state); }
+
+const hm_writer_format hm_writer_hdf5 = {.open = open_hdf5, .append = append, .finish = finish, .close = close_hdf5};

@@ -1,0 +1,1 @@
+writer_sources = files('csv.c', 'hdf5.c', 'npy.c', 'png.c', 'writer.c')
