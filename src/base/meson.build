@@ -1,1 +1,1 @@
-sources = files('arena.c', 'error.c', 'files.c')
+sources = files('arena.c', 'error.c', 'files.c', 'numbers.c', 'random.c', 'registry.c')

@@ -1,5 +1,6 @@
 /* Sizes, shapes and element types of plain row-major arrays. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

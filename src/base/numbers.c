@@ -1,0 +1,44 @@
+#include "base/numbers.h"
+
+#include <math.h>
+
+enum { TERMS = 20 };
+
+double hm_exp(double x) {
+    const double bounded = fmax(-800, fmin(x, 800)), twos = round(bounded / M_LN2), rest = bounded - twos * M_LN2;
+    double sum = 1;
+    for (int n = TERMS; n > 0; n--) sum = 1 + sum * rest / n;
+    return ldexp(sum, (int)twos);
+}
+
+/* log m = 2 atanh((m - 1) / (m + 1)) */
+double hm_log(double x) {
+    int twos = 0;
+    const double mantissa = frexp(x, &twos), ratio = (mantissa - 1) / (mantissa + 1);
+    double sum = 0;
+    for (int n = TERMS; n >= 0; n--) sum = sum * ratio * ratio + 1.0 / (2 * n + 1);
+    return 2 * ratio * sum + twos * M_LN2;
+}
+
+double hm_cos_pi(double x) {
+    const double square = M_PI * x * M_PI * x;
+    double sum = 1;
+    for (int n = TERMS; n > 0; n--) sum = 1 - sum * square / (2 * n * (2 * n - 1));
+    return sum;
+}
+
+double hm_log_sum_exp(const double *values, int64_t count) {
+    double largest = -INFINITY, sum = 0;
+    for (int64_t i = 0; i < count; i++) largest = values[i] > largest ? values[i] : largest;
+    if (isinf(largest)) return largest;
+    for (int64_t i = 0; i < count; i++) sum += exp(values[i] - largest);
+    return largest + log(sum);
+}
+
+hm_average hm_average_of(const double *values, int64_t count) {
+    double sum = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++) sum += values[i];
+    const double mean = sum / (double)count;
+    for (int64_t i = 0; i < count; i++) squares += (values[i] - mean) * (values[i] - mean);
+    return (hm_average){mean, count > 1 ? sqrt(squares / (double)(count - 1) / (double)count) : NAN};
+}

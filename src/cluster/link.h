@@ -1,0 +1,10 @@
+#pragma once
+#include <mpi.h>
+
+#include "cluster/cluster.h"
+
+struct hm_link {
+    MPI_Comm world; /* a duplicate, so that no message meets the caller's */
+    bool owns_mpi;
+    int counts[]; /* room for a gather's counts and offsets */
+};

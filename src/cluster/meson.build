@@ -1,0 +1,1 @@
+sources = files('collectives.c', 'start.c')

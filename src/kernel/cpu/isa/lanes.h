@@ -1,0 +1,62 @@
+/* Vectors of the widest kind that this build has. The three headers that it chooses from are all that differs between
+ * instruction sets. Each of their operations is exact or rounded as IEEE 754 says, so all give the same bits. */
+#pragma once
+#include <string.h>
+
+#include "kernel/cpu/routines.h"
+
+#if defined(__AVX512BW__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+#define HM_INLINE static inline __attribute__((always_inline))
+#define HM_UNROLL _Pragma("GCC unroll 16")
+#define HM_VECTOR __attribute__((vector_size(VECTOR_BYTES)))
+
+typedef float lanes HM_VECTOR;
+typedef int32_t int_lanes HM_VECTOR;
+typedef uint32_t word_lanes HM_VECTOR;
+typedef uint64_t long_lanes HM_VECTOR;
+typedef int16_t short_lanes HM_VECTOR;
+typedef uint16_t wrapping_lanes HM_VECTOR;
+
+enum {
+    LANES = VECTOR_BYTES / 4,
+    VECTORS = TILE / LANES,      /* of floats, in a row of a panel */
+    SHORT_VECTORS = VECTORS / 2, /* of int16 */
+    SUM_VECTORS = 16 / LANES,    /* sums along a row keep 16 partial sums, whatever the vectors' width */
+};
+
+HM_INLINE lanes splat(float x) { return x - (lanes){0}; }
+HM_INLINE lanes to_lanes(int_lanes x) { return __builtin_convertvector(x, lanes); }
+HM_INLINE lanes low_bits_as_exponent(lanes x) { return (lanes)((word_lanes)x << 23); }
+HM_INLINE int_lanes select_lanes(int_lanes mask, int_lanes yes, int_lanes no) { return (mask & yes) | (~mask & no); }
+HM_INLINE lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
+    return (lanes)select_lanes(a < b, (int_lanes)yes, (int_lanes)no);
+}
+
+/* Each defines:
+ *   fused(a, b, c)               a * b + c, rounded once
+ *   lanes_min, lanes_max         the second argument if either is NaN;  int_max likewise;  lanes_sqrt
+ *   less_bits(a, b)              bit i is a[i] < b[i]
+ *   where_set(bits, x)           x[i] where bit i is set, else 0
+ *   count_set(counts, bits)      counts[i] + bit i, in int16
+ *   round_to_shorts(a, b)        both, to the nearest even, in order; unspecified beyond int16
+ *   widen(x, half)               the lower or upper half, as int32
+ *   multiply_low_halves(a, b)    32 x 32 bits to 64
+ *   multiply_rounded(a, b)       (a * b + 2^14) >> 15
+ *   add_16(x)                    the sum of 16 partial sums, folding halves together
+ *   append_set_bits(out, bits, first)   writes first + INDEX_SCALE * i for each set bit i, and may write past its end
+ *   load_columns(from), interleave(a, b, upper)   for transposes: see tiles.h
+ *   HM_KEEP(x)                   stops the compiler from reordering a long sum until it runs out of registers */
+#if VECTOR_BYTES == 64
+#include "kernel/cpu/isa/avx512.h"
+#elif VECTOR_BYTES == 32
+#include "kernel/cpu/isa/avx2.h"
+#else
+#include "kernel/cpu/isa/base.h"
+#endif

@@ -1,0 +1,28 @@
+/* Compiled once for each instruction set, which HM_ISA names. */
+#include "kernel/cpu/isa/bernoulli.h"
+#include "kernel/cpu/isa/lists.h"
+#include "kernel/cpu/isa/noise.h"
+#include "kernel/cpu/isa/steps.h"
+#include "kernel/cpu/isa/sums.h"
+#include "kernel/cpu/isa/tiles.h"
+
+const hm_routines HM_ISA_ROUTINES = {
+    .name = HM_ISA,
+    .count_bits = count_bits,
+    .list_band = list_band,
+    .sum_table = sum_table,
+    .sum_reals = sum_reals,
+    .add_sums = add_sums,
+    .activate = {[HM_FORMULA_BERNOULLI] = activate_bernoulli},
+    .uniforms = uniforms,
+    .draw = draw,
+    .add_dot = add_dot,
+    .sum_columns = sum_columns,
+    .copy_fractions = copy_fractions,
+    .round_tile = round_tile,
+    .transpose_tile = transpose_tile,
+    .transpose_bits = transpose_bits,
+    .step_row = step_row,
+    .step_tile = step_tile,
+    .largest = largest,
+};

@@ -1,0 +1,45 @@
+/* Copies, roundings and transposes of square tiles. */
+#pragma once
+#include "kernel/cpu/isa/lanes.h"
+
+static void copy_fractions(int16_t *to, const int16_t *from, int rows, int16_t sign) {
+    for (int i = 0; i < rows * SHORT_VECTORS; i++) ((short_lanes *)to)[i] = ((const short_lanes *)from)[i] * sign;
+}
+
+static void round_tile(int16_t *to, const float *from, int rows, float scale) {
+    const lanes *values = (const lanes *)from;
+    for (int i = 0; i < rows * SHORT_VECTORS; i++)
+        ((short_lanes *)to)[i] = round_to_shorts(values[2 * i] * scale, values[2 * i + 1] * scale);
+}
+
+/* load_columns() puts eight columns of every eighth row in each 128 bits of a vector. Eight such vectors hold a square
+ * of 8 x 8 in each 128 bits, and three rounds of interleaving transpose them all. */
+static void transpose_tile(int16_t *to, const int16_t *from) {
+    for (int column = 0; column < TILE; column += 8)
+        for (int row = 0; row < TILE; row += 2 * LANES) {
+            short_lanes rounds[4][8];
+            HM_UNROLL
+            for (int k = 0; k < 8; k++) rounds[0][k] = load_columns(from + (row + k) * TILE + column);
+            HM_UNROLL
+            for (int n = 0; n < 3; n++) {
+                HM_UNROLL
+                for (int k = 0; k < 8; k++)
+                    rounds[n + 1][k] = interleave(rounds[n][k / 2], rounds[n][k / 2 + 4], k % 2);
+            }
+            HM_UNROLL
+            for (int k = 0; k < 8; k++) *(short_lanes *)(to + (column + k) * TILE + row) = rounds[3][k];
+        }
+}
+
+/* Swaps the off-diagonal halves, then those of each quarter, and so on down to single bits. */
+static void transpose_bits(uint64_t words[TILE]) {
+    uint64_t low = UINT32_MAX;
+    HM_UNROLL
+    for (int half = TILE / 2; half > 0; half /= 2, low ^= low << half)
+        for (int square = 0; square < TILE; square += 2 * half)
+            for (int i = square; i < square + half; i++) {
+                const uint64_t differ = (words[i] >> half ^ words[i + half]) & low;
+                words[i] ^= differ << half;
+                words[i + half] ^= differ;
+            }
+}

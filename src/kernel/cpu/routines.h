@@ -1,0 +1,55 @@
+/* The inner loops, which isa/ compiles once for each instruction set. Each works on rows of one panel, on one thread.
+ */
+#pragma once
+#include "kernel/cpu/plan.h"
+#include "kernel/cpu/tasks.h"
+
+/* Part of a layer update. The field is base + beta * gap. */
+typedef struct {
+    const hm_layer_update *update;
+    hm_task task;
+    const float *gap;  /* [row][TILE] */
+    const float *base; /* [TILE] */
+} hm_activation;
+
+/* At most TILE rows of a step. Pointers to matrices are at the first of those rows. */
+typedef struct {
+    hm_step_rule rule;
+    float decay, scale;
+    int rows;
+    const float *terms;                         /* [row][TILE] */
+    const float *lower_offset, *lower_gradient; /* [row] */
+    const float *upper_offset, *upper_gradient; /* [TILE] */
+    float *weights, *first, *second;            /* [row][TILE] */
+    int16_t *rounded;                           /* [row][TILE]: scale * weights */
+    float *lower_shift, *upper_shift;           /* [row] and [TILE]: the step times the other side's offset */
+} hm_tile_step;
+
+typedef struct {
+    const char *name;
+    /* The bits that are on, or that differ from `other`. */
+    int64_t (*count_bits)(const hm_buffer *bits, const hm_buffer *other);
+    void (*list_band)(const hm_plan *plan, int64_t band);
+    /* sums[row][TILE] = the plan's rows times a panel of the table. By changes, the sums are corrected in place. */
+    void (*sum_table)(const hm_plan *plan, const hm_table *table, hm_task task, int32_t *sums);
+    /* out[row][TILE] += the plan's rows times a panel of reals. */
+    void (*sum_reals)(const hm_plan *plan, const hm_buffer *matrix, hm_task task, float *out);
+    /* out[row][TILE] = factor * sums[row][TILE] + (start[TILE], or out itself if that is NULL). */
+    void (*add_sums)(float *out, const float *start, const int32_t *sums, float factor, int rows);
+    void (*activate[HM_FORMULAS])(const hm_activation *activation);
+    void (*uniforms)(hm_noise noise, hm_task task, float *out);
+    void (*draw)(const hm_buffer *from, hm_noise noise, hm_task task, uint64_t *bits);
+    void (*add_dot)(const hm_buffer *states, const float *vector, double factor, hm_task task, double *totals);
+    void (*sum_columns)(const hm_buffer *states, int64_t panel, int32_t *sums);
+    void (*copy_fractions)(int16_t *to, const int16_t *from, int rows, int16_t sign);
+    void (*round_tile)(int16_t *to, const float *from, int rows, float scale);
+    void (*transpose_tile)(int16_t *to, const int16_t *from);
+    void (*transpose_bits)(uint64_t words[TILE]);
+    void (*step_row)(float *values, const float *gradient, float *first, float *second, hm_step_rule rule);
+    void (*step_tile)(const hm_tile_step *step);
+    /* The bits of the largest magnitude in [row][TILE]. As integers they order finite < infinite < NaN. */
+    uint32_t (*largest)(const float *values, int64_t rows);
+} hm_routines;
+
+/* The set in use. */
+extern const hm_routines *hm_cpu;

@@ -1,0 +1,74 @@
+/* Optimiser steps. One pass over the weights makes their gradient, steps them, and rounds them again for sampling. */
+#include "kernel/cpu/pairs.h"
+#include "kernel/cpu/routines.h"
+#include "kernel/cpu/weights.h"
+
+void hm_kernel_step_bias(hm_buffer *bias, const hm_buffer *gradient, hm_moments moments, hm_step_rule rule) {
+    for (int64_t panel = 0; panel < hm_tiles(bias->columns); panel++)
+        hm_cpu->step_row(hm_at(bias, panel, 0), hm_at(gradient, panel, 0), hm_at(moments.first, panel, 0),
+                         hm_at(moments.second, panel, 0), rule);
+}
+
+/* Returns the bits of the task's largest new weight. */
+static uint32_t step_task(hm_weights *weights, const hm_weight_gradient *gradient, hm_moments moments,
+                          hm_step_rule rule, hm_task task) {
+    _Alignas(64) static const float zeros[TILE];
+    _Alignas(64) int32_t scratch[HM_COUNT(gradient->terms)][CHUNK_ROWS * TILE];
+    _Alignas(64) float terms[TILE * TILE];
+    const int32_t *sums[HM_COUNT(gradient->terms)];
+    for (int i = 0; i < gradient->term_count; i++) {
+        const hm_term *term = &gradient->terms[i];
+        if (!term->expanded) hm_cpu->sum_table(&term->pairs->plan, &term->pairs->means, task, scratch[i]);
+        sums[i] = term->expanded ? hm_at(term->expanded, task.panel, task.first) : scratch[i];
+    }
+    const int64_t panel = task.panel, lower_tiles = hm_tiles(weights->matrix.rows);
+    const int64_t upper_tiles = hm_tiles(weights->matrix.columns);
+    uint32_t largest = 0;
+    for (int offset = 0; offset < task.rows; offset += TILE) {
+        const int64_t row = task.first + offset, row_tile = row / TILE;
+        const int rows = (int)hm_min(TILE, task.rows - offset);
+        for (int i = 0; i < gradient->term_count; i++)
+            hm_cpu->add_sums(terms, i == 0 ? zeros : NULL, sums[i] + offset * TILE, gradient->terms[i].factor, rows);
+        hm_cpu->step_tile(&(hm_tile_step){
+            .rule = rule,
+            .decay = gradient->decay,
+            .scale = weights->scale,
+            .rows = rows,
+            .terms = terms,
+            .lower_offset = hm_at(gradient->lower.offset, row_tile, 0),
+            .lower_gradient = hm_at(gradient->lower.gradient, row_tile, 0),
+            .upper_offset = hm_at(gradient->upper.offset, panel, 0),
+            .upper_gradient = hm_at(gradient->upper.gradient, panel, 0),
+            .weights = hm_at(&weights->matrix, panel, row),
+            .first = hm_at(moments.first, panel, row),
+            .second = hm_at(moments.second, panel, row),
+            .rounded = hm_table_tile(&weights->rounded[HM_UPWARD], panel, row_tile),
+            .lower_shift = weights->lower_shifts + (panel * lower_tiles + row_tile) * TILE,
+            .upper_shift = weights->upper_shifts + (row_tile * upper_tiles + panel) * TILE,
+        });
+        largest = (uint32_t)hm_max(largest, hm_cpu->largest(hm_at(&weights->matrix, panel, row), rows));
+        hm_weights_mirror_tile(weights, panel, row_tile);
+    }
+    return largest;
+}
+
+/* Subtracts the sum of each tile's part, in a fixed order. */
+static void shift_bias(hm_buffer *bias, float *parts, int64_t count) {
+    const int64_t stride = hm_tiles(bias->columns) * TILE;
+    for (int64_t part = 1; part < count; part++)
+        for (int64_t i = 0; i < stride; i++) parts[i] += parts[part * stride + i];
+    for (int64_t i = 0; i < stride; i++) ((float *)bias->data)[i] -= parts[i];
+}
+
+void hm_kernel_step_weights(hm_weights *weights, const hm_weight_gradient *gradient, hm_moments moments,
+                            hm_step_rule rule) {
+    const hm_buffer *matrix = &weights->matrix;
+    const hm_tasks tasks = hm_tasks_of(matrix->rows, matrix->columns, TILE, 100);
+    uint32_t largest = 0;
+#pragma omp parallel for schedule(static) num_threads(tasks.threads) reduction(max : largest)
+    for (int64_t i = 0; i < tasks.count; i++)
+        largest = (uint32_t)hm_max(largest, step_task(weights, gradient, moments, rule, hm_task_at(&tasks, i)));
+    shift_bias(gradient->lower.bias, weights->lower_shifts, hm_tiles(matrix->columns));
+    shift_bias(gradient->upper.bias, weights->upper_shifts, hm_tiles(matrix->rows));
+    hm_weights_rescale(weights, largest);
+}

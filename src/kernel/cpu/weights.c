@@ -1,0 +1,86 @@
+#include "kernel/cpu/weights.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernel/cpu/routines.h"
+
+hm_weights *hm_weights_new(hm_arena *arena, int64_t lower, int64_t upper) {
+    hm_weights *weights = HM_NEW(arena, hm_weights, 1);
+    if (!weights) return NULL;
+    const int64_t shifts = hm_tiles(lower) * hm_tiles(upper) * TILE;
+    *weights = (hm_weights){
+        .matrix = hm_buffer_new(arena, HM_REALS, lower, upper),
+        .rounded = {[HM_UPWARD] = hm_table_new(arena, lower, upper), [HM_DOWNWARD] = hm_table_new(arena, upper, lower)},
+        .transposed = hm_buffer_new(arena, HM_REALS, upper, lower),
+        .lower_shifts = HM_NEW(arena, float, shifts),
+        .upper_shifts = HM_NEW(arena, float, shifts),
+    };
+    return weights;
+}
+
+hm_buffer *hm_weights_matrix(hm_weights *weights) { return &weights->matrix; }
+
+float hm_weights_largest(const hm_weights *weights) { return weights->largest; }
+
+/* HM_ONE / largest, rounded down to three bits of mantissa so that it seldom changes. It depends on the weights alone,
+ * so a resumed run finds it again. */
+static float scale_for(float largest) {
+    int exponent = 0;
+    const float mantissa = frexpf(HM_ONE / fmaxf(largest, 1.0F / 16), &exponent);
+    return ldexpf(floorf(mantissa * 16) / 16, exponent);
+}
+
+void hm_weights_mirror_tile(hm_weights *weights, int64_t panel, int64_t row_tile) {
+    // NOLINTNEXTLINE(readability-suspicious-call-argument): a transpose swaps them
+    hm_cpu->transpose_tile(hm_table_tile(&weights->rounded[HM_DOWNWARD], row_tile, panel),
+                           hm_table_tile(&weights->rounded[HM_UPWARD], panel, row_tile));
+}
+
+static void round_all(hm_weights *weights) {
+    const hm_buffer *matrix = &weights->matrix;
+    const int64_t row_tiles = hm_tiles(matrix->rows);
+    const hm_tasks tasks = hm_tasks_of(matrix->rows, matrix->columns, TILE, 20);
+    HM_SHARE(tasks)
+    for (int64_t i = 0; i < hm_tiles(matrix->columns) * row_tiles; i++) {
+        const int64_t panel = i / row_tiles, row_tile = i % row_tiles;
+        hm_cpu->round_tile(hm_table_tile(&weights->rounded[HM_UPWARD], panel, row_tile),
+                           hm_at(matrix, panel, row_tile * TILE), hm_live_columns(matrix->rows, row_tile),
+                           weights->scale);
+        hm_weights_mirror_tile(weights, panel, row_tile);
+    }
+}
+
+void hm_weights_rescale(hm_weights *weights, uint32_t largest) {
+    memcpy(&weights->largest, &largest, sizeof largest);
+    weights->version++;
+    const float scale = scale_for(weights->largest);
+    if (scale == weights->scale) return;
+    weights->scale = scale;
+    round_all(weights);
+}
+
+void hm_weights_refresh(hm_weights *weights) {
+    const hm_buffer *matrix = &weights->matrix;
+    weights->scale = NAN;
+    hm_weights_rescale(weights, hm_cpu->largest(matrix->data, hm_tiles(matrix->columns) * matrix->rows));
+}
+
+const hm_buffer *hm_weights_unrounded(hm_weights *weights, hm_direction direction) {
+    const hm_buffer *matrix = &weights->matrix;
+    if (direction == HM_UPWARD) return matrix;
+    if (weights->transposed_version == weights->version) return &weights->transposed;
+    const hm_tasks tasks = hm_tasks_of(matrix->rows, matrix->columns, TILE, 100);
+    HM_SHARE(tasks)
+    for (int64_t i = 0; i < tasks.count; i++) {
+        const hm_task task = hm_task_at(&tasks, i);
+        const int live = hm_live_columns(matrix->columns, task.panel);
+        for (int64_t row = task.first; row < task.first + task.rows; row++) {
+            const float *from = hm_at(matrix, task.panel, row);
+            float *to = (float *)hm_at(&weights->transposed, row / TILE, task.panel * TILE) + row % TILE;
+            for (int column = 0; column < live; column++) to[column * TILE] = from[column];
+        }
+    }
+    weights->transposed_version = weights->version;
+    return &weights->transposed;
+}

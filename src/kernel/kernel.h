@@ -1,0 +1,158 @@
+/* Arithmetic on whole batches. Every call is local, accepts a batch of no rows, and allocates nothing.
+ * Each row is computed alone and sums over rows are integers, so no result depends on how rows are shared out among
+ * ranks or threads, or on the instruction set.
+ *
+ * Constructors only allocate: after them check the arena once, before any other call. */
+#pragma once
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/random.h"
+
+/* The back end */
+
+/* Chooses the instruction set ("avx512", "avx2" or "base"; NULL for the best) and the threads, for this process. */
+HM_MUST_CHECK hm_status hm_kernel_select(const char *name, int threads, hm_error *error);
+const char *hm_kernel_name(void);
+
+/* Buffers */
+
+/* Zeroed, with `rows` equal to the capacity. */
+hm_buffer hm_buffer_new(hm_arena *arena, hm_form form, int64_t rows, int64_t columns);
+/* Allocates buffers, whose form and sizes are set, end to end in one block. Returns the block and its length. */
+void *hm_buffers_join(hm_arena *arena, hm_buffer *const *buffers, int count, size_t *bytes);
+/* To and from row-major floats. Sums pass as the integers that they are. */
+void hm_buffer_write(hm_buffer *buffer, hm_range rows, const float *values);
+void hm_buffer_read(const hm_buffer *buffer, hm_range rows, float *values);
+/* Sets one row of bits: unit i is bit i % 64 of word i / 64. Bits past the last unit must be 0. */
+void hm_buffer_write_bits(hm_buffer *bits, int64_t row, const uint64_t *words);
+
+/* Which random numbers a batch uses: its row r takes those of the global row first_row + r. */
+typedef struct {
+    hm_key key;
+    int64_t first_row;
+} hm_noise;
+
+/* Each bit is 1 with the probability in `from` (fractions or reals). */
+void hm_kernel_draw(const hm_buffer *from, hm_noise noise, hm_buffer *bits);
+/* Uniform reals with mean 0 and this deviation. */
+void hm_kernel_fill_uniform(hm_buffer *reals, hm_key key, float deviation);
+/* out = keep * out + factor * in, for one row of reals, from reals or sums. */
+void hm_kernel_blend(hm_buffer *out, float keep, const hm_buffer *in, float factor);
+bool hm_kernel_is_finite(const hm_buffer *reals);
+/* One row of sums: the total of each column of bits or fractions. */
+void hm_kernel_sum_columns(const hm_buffer *states, hm_buffer *sums);
+
+/* Totals: one running float64 for each row of a batch */
+
+typedef struct hm_totals hm_totals;
+hm_totals *hm_totals_new(hm_arena *arena, int64_t rows, int64_t widest_layer);
+/* Adds factor * (each row of states . vector). */
+void hm_totals_add_dot(hm_totals *totals, const hm_buffer *states, const hm_buffer *vector, double factor);
+/* Adds the first `rows` totals to `values`, and starts them again from zero. */
+void hm_totals_drain(hm_totals *totals, int64_t rows, double *values);
+
+/* Dense weights */
+
+/* A matrix of reals, lower units x upper units, with the rounded copies that sampling reads. */
+typedef struct hm_weights hm_weights;
+hm_weights *hm_weights_new(hm_arena *arena, int64_t lower, int64_t upper);
+hm_buffer *hm_weights_matrix(hm_weights *weights);
+/* Call after writing to the matrix. */
+void hm_weights_refresh(hm_weights *weights);
+/* The largest magnitude; not finite if any weight is not. */
+float hm_weights_largest(const hm_weights *weights);
+
+/* Layer updates */
+
+/* What one connection brings to a layer from the states `from`, which must outlive it. */
+typedef struct hm_input hm_input;
+typedef enum { HM_UPWARD, HM_DOWNWARD } hm_direction;
+hm_input *hm_input_new(hm_arena *arena, hm_weights *weights, hm_direction direction, const hm_buffer *from);
+
+/* One for each file of units in formulas/. */
+typedef enum { HM_FORMULA_BERNOULLI, HM_FORMULAS } hm_formula;
+
+/* What a layer update adds to each row's total. A(beta) is the log normaliser of the layer's units, given the field. */
+typedef struct {
+    hm_totals *totals; /* NULL for nothing */
+    enum {
+        HM_NORMALISER, /* factor * A(beta) */
+        HM_RISE,       /* A(beta) - A(beta - factor), accurate however small the factor is */
+    } kind;
+    double factor;
+} hm_tally;
+
+/* A layer's units, given the field  base + beta * (bias + inputs - base). */
+typedef struct {
+    hm_formula formula;
+    int64_t rows;
+    hm_input *const *inputs;
+    int input_count;
+    const hm_buffer *bias, *base; /* a NULL base is 0 */
+    float beta;
+    bool unrounded; /* read the weights as they are stored; inputs of reals always do */
+    bool repeats;   /* a hint: the next update of this layer will have the same weights, and similar states */
+    hm_noise noise;
+    hm_buffer *draws, *means; /* either may be NULL; means are fractions or reals */
+    hm_tally tally;
+} hm_layer_update;
+
+void hm_kernel_update(const hm_layer_update *update);
+
+/* Statistics of pairs of units */
+
+/* The states on both sides of a connection. `lower` is bits or fractions, `upper` fractions. */
+typedef struct {
+    const hm_buffer *lower, *upper;
+} hm_phase;
+
+/* The sum over rows of lower' upper in the phase `plus`, less that in `minus`, if that has buffers.
+ * It is kept as its factors, so that one rank can step the weights without ever storing it. */
+typedef struct hm_pairs hm_pairs;
+hm_pairs *hm_pairs_new(hm_arena *arena, hm_phase plus, hm_phase minus);
+/* Takes in the phases' present states. */
+void hm_pairs_gather(hm_pairs *pairs);
+/* Multiplies it out into sums, lower units x upper units. */
+void hm_pairs_expand(const hm_pairs *pairs, hm_buffer *sums);
+
+/* Optimiser steps */
+
+/* Along a gradient g:   first = momentum * first + (1 - momentum) * g,  or g where there is no such moment
+ *                       second = beta2 * second + (1 - beta2) * g^2
+ *                       step = rate * first,  divided by sqrt(second) + epsilon where there is a second moment */
+typedef struct {
+    float rate, momentum, beta2, epsilon;
+} hm_step_rule;
+
+/* Reals of the parameter's shape, or NULL. */
+typedef struct {
+    hm_buffer *first, *second;
+} hm_moments;
+
+void hm_kernel_step_bias(hm_buffer *bias, const hm_buffer *gradient, hm_moments moments, hm_step_rule rule);
+
+/* factor * sums, where the sums are `expanded` or, if that is NULL, `pairs`. */
+typedef struct {
+    const hm_pairs *pairs;
+    const hm_buffer *expanded;
+    float factor;
+} hm_term;
+
+/* A layer at one end of the weights: rows of reals. */
+typedef struct {
+    const hm_buffer *offset, *gradient;
+    hm_buffer *bias;
+} hm_centre;
+
+/* With offsets m and n and bias gradients a and b, below and above, the gradient is  terms - m b' - a n' - decay * W.
+ * After a step D the biases lose D n and D' m, so the parameters stay those of the plain energy. */
+typedef struct {
+    hm_term terms[2];
+    int term_count;
+    hm_centre lower, upper;
+    float decay;
+} hm_weight_gradient;
+
+/* Leaves the weights refreshed. */
+void hm_kernel_step_weights(hm_weights *weights, const hm_weight_gradient *gradient, hm_moments moments,
+                            hm_step_rule rule);
