@@ -1,0 +1,22 @@
+/* log Z by annealed importance sampling (Neal 2001), forward from independent units and in reverse from the model. */
+#pragma once
+#include "cluster/cluster.h"
+#include "data/dataset.h"
+#include "evaluate/supervisor.h"
+#include "evaluate/verdict.h"
+#include "model/model.h"
+
+#define HM_AIS_MOST_CHAINS (INT64_C(1) << 22)
+#define HM_AIS_MOST_STEPS INT64_C(10000000) /* beyond this, floats cannot tell the temperatures apart */
+
+typedef struct {
+    int64_t chains; /* 0 for the default */
+    int64_t steps;  /* 0 to lengthen the run until it converges or a budget ends */
+    int64_t seed;
+} hm_ais_settings;
+
+/* Collective. Reverse chains start from the rows of `data` or, if it has none, from the model's own samples.
+ * The result has the same bits on any ranks. The supervisor may be NULL. */
+HM_MUST_CHECK hm_status hm_ais_log_z(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
+                                     hm_ais_settings settings, hm_supervisor *supervisor, hm_estimate *estimate,
+                                     hm_error *error);

@@ -1,0 +1,1 @@
+sources = files('ais.c', 'exact.c', 'monitor.c', 'scorer.c', 'verdict.c')

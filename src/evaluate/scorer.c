@@ -1,0 +1,32 @@
+#include "evaluate/scorer.h"
+
+hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, int64_t data_seed) {
+    return (hm_scorer){
+        .batch = hm_batch_new(arena, model, data, HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS}),
+        .loader = hm_loader_new(arena, data, HM_SLAB_ROWS),
+        .totals = hm_totals_new(arena, HM_SLAB_ROWS, hm_model_widest_layer(model)),
+        .key = hm_key_new(data_seed, HM_FOR_EVALUATING),
+    };
+}
+
+void hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values) {
+    hm_batch_load_range(&scorer->batch, &scorer->loader, rows, scorer->key);
+    hm_batch_log_weights(&scorer->batch, HM_VISIBLE, scorer->totals, values);
+}
+
+hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
+                             int64_t data_seed, hm_average *average, hm_error *error) {
+    hm_arena arena = {0};
+    const hm_range share = hm_cluster_share(cluster, data->rows);
+    hm_scorer scorer = hm_scorer_new(&arena, model, data, data_seed);
+    double *mine = HM_NEW(&arena, double, share.count), *all = HM_NEW(&arena, double, data->rows);
+    const hm_status status = hm_cluster_agree(cluster, hm_arena_check(&arena, error), error);
+    if (status == HM_OK) {
+        for (int64_t at = 0; at < share.count; at += HM_SLAB_ROWS)
+            hm_scorer_run(&scorer, (hm_range){share.first + at, hm_min(HM_SLAB_ROWS, share.count - at)}, mine + at);
+        hm_cluster_join(cluster, mine, all, data->rows, sizeof *all);
+        *average = hm_average_of(all, data->rows);
+    }
+    hm_arena_free(&arena);
+    return status;
+}

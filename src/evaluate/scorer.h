@@ -1,0 +1,23 @@
+/* The unnormalised log-probability of rows of data, under the weights as they are stored. */
+#pragma once
+#include "base/numbers.h"
+#include "cluster/cluster.h"
+#include "infer/batch.h"
+
+/* Rows that a rank works on at a time when it goes through a whole data set. */
+enum { HM_SLAB_ROWS = 256 };
+
+typedef struct {
+    hm_batch batch;
+    hm_loader loader;
+    hm_totals *totals;
+    hm_key key; /* for data that is binarized by sampling: a row gets the same draw in every evaluation */
+} hm_scorer;
+
+hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, int64_t data_seed);
+/* Local. Minus the free energy of at most HM_SLAB_ROWS rows. */
+void hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values);
+
+/* Collective. The mean of that over all rows, with the same bits on any ranks. */
+HM_MUST_CHECK hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
+                                           int64_t data_seed, hm_average *average, hm_error *error);

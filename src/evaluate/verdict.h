@@ -1,0 +1,17 @@
+/* From the chains' weights to an estimate of log Z, and whether to believe it. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t chains, steps;
+    double value;     /* from the forward chains */
+    double low, high; /* log(Z -+ 3 standard errors); `low` is NaN where that is the log of a negative number */
+    double effective_chains;
+    double reverse, reverse_effective_chains;
+    double unexplained; /* the share of reverse chains that start where no forward chain could have ended */
+    const char *doubt;  /* NULL if the estimate has converged */
+} hm_estimate;
+
+/* Each chain's own estimate of log Z: exp(forward) has the mean Z, and exp(-reverse) the mean 1 / Z. */
+hm_estimate hm_judge_chains(const double *forward, const double *reverse, int64_t chains, int64_t steps);

@@ -1,0 +1,22 @@
+/* Moving chains between a model of independent units, the base, and the full model. Every call is local. */
+#pragma once
+#include "infer/batch.h"
+
+typedef struct {
+    hm_buffer *biases; /* by layer; hidden ones are zero */
+    hm_buffer *gaps;   /* the model's biases less those */
+    double log_z;
+} hm_base;
+
+/* Fits the visible units to the training rows' means if the model knows them, else to `data` if that has rows, else to
+ * the model's own samples. The same on every rank. */
+HM_MUST_CHECK hm_status hm_base_fit(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_key key,
+                                    hm_base *base, hm_error *error);
+
+/* Draws the visible states from the base. */
+void hm_anneal_start(hm_batch *chains, const hm_base *base, hm_key key);
+/* Weighs the visible states, adding log f_to - log f_from to `totals` unless that is NULL, where f is their
+ * unnormalised probability at that beta. Then moves them by one sweep at `to`. */
+void hm_anneal_step(hm_batch *chains, const hm_base *base, float from, float to, hm_key key, hm_totals *totals);
+/* From the base to the model in even steps, without weights. */
+void hm_anneal(hm_batch *chains, const hm_base *base, int64_t steps, hm_key key);

@@ -1,0 +1,59 @@
+/* Rows of states for every layer of a model, and the one routine that updates them. Gibbs sampling, inference,
+ * annealing and summing out are schedules over it. Every call is local. */
+#pragma once
+#include "data/dataset.h"
+#include "model/model.h"
+
+typedef struct {
+    hm_buffer state; /* data or draws: what the neighbours see */
+    hm_buffer mean;
+    hm_input **inputs;
+    int input_count;
+} hm_batch_layer;
+
+typedef struct {
+    const hm_model *model;
+    hm_range rows; /* global rows, which choose the random numbers */
+    hm_batch_layer *layers;
+} hm_batch;
+
+/* What a batch is for, which decides how it keeps values that are not draws. */
+typedef enum {
+    HM_FOR_STATISTICS, /* as fractions, which sum exactly over rows */
+    HM_FOR_RESULTS,    /* as reals */
+    HM_FOR_FEATURES,   /* as reals, and data that would be binarized by sampling stays as its probabilities */
+} hm_batch_use;
+
+/* `data` is what will be loaded into it; NULL if every state is a draw. */
+hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use, hm_range rows);
+/* No more rows than it was made with. */
+void hm_batch_move(hm_batch *batch, hm_range rows);
+/* Loads the loader's chosen rows into the layers that have data. */
+void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key);
+/* Moves the batch to these rows of the data, and loads them. */
+void hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key);
+/* Loads the rows that a shuffle by `key` puts at the batch's own rows. */
+void hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key);
+
+/* A model between independent units and the full one:  E = (1 - beta) E_base + beta E_model. */
+typedef struct {
+    float beta;
+    const hm_buffer *base; /* biases, by layer */
+} hm_heat;
+
+typedef struct {
+    bool draws, means;       /* which of a layer's buffers to fill */
+    hm_key key;              /* for draws */
+    const hm_heat *heat;     /* NULL for the model itself */
+    bool unrounded, repeats; /* as in hm_layer_update */
+    hm_tally tally;
+} hm_pass;
+
+/* Updates each layer of a side from its neighbours' states. */
+void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass);
+/* Block Gibbs sweeps, each ending on the side `last`. With `means`, the last update of that side leaves them too. */
+void hm_batch_sweep(hm_batch *batch, hm_side last, int64_t sweeps, hm_key key, bool means);
+/* Adds factor * (minus the free energy of a side's states), which sums the other side out. */
+void hm_batch_add_log_weight(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals);
+/* Sets each row's minus free energy under the weights as they are stored. */
+void hm_batch_log_weights(hm_batch *batch, hm_side side, hm_totals *totals, double *values);

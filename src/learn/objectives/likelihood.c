@@ -1,0 +1,15 @@
+/* Maximum likelihood. The gradient is the statistics of the data less those of the model's own chains. */
+#include <math.h>
+
+#include "learn/schedule.h"
+#include "learn/trainer.h"
+
+static void gather(hm_trainer *trainer) {
+    const int64_t sweeps = llround(hm_schedule_at(&trainer->stage->sampler.sweeps, trainer->update, trainer->updates));
+    hm_batch_update(&trainer->rows, HM_HIDDEN, &(hm_pass){.means = true});
+    trainer->sampler->advance(&trainer->chains, &trainer->rows, sweeps,
+                              hm_key_at(hm_trainer_key(trainer, HM_FOR_TRAINING), trainer->update));
+    hm_statistics_gather(trainer->statistics);
+}
+
+const hm_objective hm_objective_likelihood = {.name = "likelihood", .gather = gather};

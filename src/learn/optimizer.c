@@ -1,0 +1,113 @@
+#include "learn/optimizer.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "learn/schedule.h"
+
+static const double OFFSET_RATE = 0.01;
+
+typedef struct {
+    hm_buffer gradient;
+    hm_buffer offset; /* a running mean over the data; zero without centring */
+    hm_moments moments;
+} layer_state;
+
+struct hm_optimizer {
+    hm_model *model;
+    const hm_job_stage *stage;
+    layer_state *layers;
+    hm_moments *connections;
+};
+
+static hm_buffer *moment_new(hm_arena *arena, const char *name, hm_shape shape, hm_registry *state) {
+    hm_buffer *moment = HM_NEW(arena, hm_buffer, 1);
+    if (!moment) return NULL;
+    *moment = hm_buffer_new(arena, HM_REALS, shape.axes == 1 ? 1 : shape.size[0], shape.size[shape.axes - 1]);
+    hm_register(state, (hm_entry){name, shape, .buffer = moment});
+    return moment;
+}
+
+static hm_moments moments_new(hm_arena *arena, const hm_job_optimizer *settings, const char *owner, hm_shape shape,
+                              hm_registry *state) {
+    hm_moments moments = {0};
+    if (settings->momentum.from > 0 || settings->momentum.to > 0)
+        moments.first = moment_new(arena, hm_format(arena, "/state/optimizer/%s/first_moment", owner), shape, state);
+    if (settings->method == HM_ADAM)
+        moments.second = moment_new(arena, hm_format(arena, "/state/optimizer/%s/second_moment", owner), shape, state);
+    return moments;
+}
+
+hm_optimizer *hm_optimizer_new(hm_arena *arena, hm_model *model, const hm_job_stage *stage, hm_registry *state) {
+    hm_optimizer *optimizer = HM_NEW(arena, hm_optimizer, 1);
+    layer_state *layers = HM_NEW(arena, layer_state, model->layer_count);
+    hm_moments *connections = HM_NEW(arena, hm_moments, model->connection_count);
+    if (!optimizer || !layers || !connections) return NULL;
+    *optimizer = (hm_optimizer){model, stage, layers, connections};
+    for (int i = 0; i < model->layer_count; i++) {
+        const hm_layer *layer = &model->layers[i];
+        const hm_shape shape = hm_vector_shape(layer->size);
+        layers[i].gradient = hm_buffer_new(arena, HM_REALS, 1, layer->size);
+        layers[i].offset = hm_buffer_new(arena, HM_REALS, 1, layer->size);
+        layers[i].moments = moments_new(arena, &stage->optimizer, layer->name, shape, state);
+        if (stage->centering)
+            hm_register(state, (hm_entry){hm_format(arena, "/state/optimizer/%s/offset", layer->name), shape,
+                                          .buffer = &layers[i].offset});
+    }
+    for (int i = 0; i < model->connection_count; i++) {
+        const hm_buffer *matrix = hm_weights_matrix(model->connections[i].weights);
+        connections[i] = moments_new(arena, &stage->optimizer, model->connections[i].name,
+                                     hm_matrix_shape(matrix->rows, matrix->columns), state);
+    }
+    return optimizer;
+}
+
+/* 1 - beta^steps: the weight that a moment which started at zero has gathered. */
+static double gathered(double beta, int64_t steps) { return beta > 0 ? 1 - hm_exp((double)steps * hm_log(beta)) : 1; }
+
+static hm_step_rule rule_at(const hm_job_optimizer *settings, int64_t update, int64_t updates) {
+    const double rate = hm_schedule_at(&settings->rate, update, updates);
+    const double momentum = hm_schedule_at(&settings->momentum, update, updates);
+    if (settings->method == HM_SGD) return (hm_step_rule){.rate = (float)rate, .momentum = (float)momentum};
+    /* Adam's corrections of both moments, moved into the rate and epsilon. */
+    const double root = sqrt(gathered(settings->beta2, update + 1));
+    return (hm_step_rule){(float)(rate * root / gathered(momentum, update + 1)), (float)momentum,
+                          (float)settings->beta2, (float)(settings->epsilon * root)};
+}
+
+static hm_centre centre_of(hm_optimizer *optimizer, int layer) {
+    const layer_state *state = &optimizer->layers[layer];
+    return (hm_centre){&state->offset, &state->gradient, &optimizer->model->layers[layer].bias};
+}
+
+const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *statistics, int64_t update,
+                              int64_t updates) {
+    hm_model *model = optimizer->model;
+    const hm_step_rule rule = rule_at(&optimizer->stage->optimizer, update, updates);
+    const float offset_rate = (float)fmax(OFFSET_RATE, 1 / ((double)update + 1)); /* at first, the plain mean */
+    for (int i = 0; i < model->layer_count; i++) {
+        layer_state *state = &optimizer->layers[i];
+        const hm_buffer *sums = statistics->units[i];
+        hm_kernel_blend(&state->gradient, 0, &sums[HM_POSITIVE], statistics->per_row[HM_POSITIVE]);
+        if (optimizer->stage->centering)
+            hm_kernel_blend(&state->offset, 1 - offset_rate, &state->gradient, offset_rate);
+        hm_kernel_blend(&state->gradient, 1, &sums[HM_NEGATIVE], -statistics->per_row[HM_NEGATIVE]);
+        hm_kernel_step_bias(&model->layers[i].bias, &state->gradient, state->moments, rule);
+    }
+    for (int i = 0; i < model->connection_count; i++) {
+        const hm_connection *connection = &model->connections[i];
+        const hm_pair_statistics *pairs = &statistics->connections[i];
+        const hm_weight_gradient gradient = {
+            .terms = {pairs->terms[HM_POSITIVE], pairs->terms[HM_NEGATIVE]},
+            .term_count = pairs->term_count,
+            .lower = centre_of(optimizer, connection->lower),
+            .upper = centre_of(optimizer, connection->upper),
+            .decay = (float)optimizer->stage->optimizer.weight_decay,
+        };
+        hm_kernel_step_weights(connection->weights, &gradient, optimizer->connections[i], rule);
+        if (!isfinite(hm_weights_largest(connection->weights))) return connection->name;
+    }
+    for (int i = 0; i < model->layer_count; i++)
+        if (!hm_kernel_is_finite(&model->layers[i].bias)) return model->layers[i].name;
+    return NULL;
+}

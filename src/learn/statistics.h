@@ -1,0 +1,38 @@
+/* What a gradient is made from: sums over the rows of the data and over the chains, for each unit and pair of units.
+ * They are integers, so their sum over ranks has the same bits however the rows were shared out. */
+#pragma once
+#include "cluster/cluster.h"
+#include "infer/batch.h"
+
+typedef enum { HM_POSITIVE, HM_NEGATIVE, HM_PHASES } hm_phase_index;
+
+/* What any rank may ask of all. Votes ride on the reduction, so the ranks act on them at the same update. */
+typedef struct {
+    bool save, stop;
+} hm_votes;
+
+typedef struct {
+    hm_pairs *pairs[HM_PHASES]; /* the first alone holds both phases if they have equally many rows */
+    hm_buffer expanded[HM_PHASES];
+    hm_term terms[HM_PHASES];
+    int term_count;
+} hm_pair_statistics;
+
+typedef struct {
+    const hm_cluster *cluster;
+    const hm_batch *batches[HM_PHASES];
+    float per_row[HM_PHASES];        /* turns a phase's sum into its mean */
+    hm_buffer (*units)[HM_PHASES];   /* by layer */
+    hm_pair_statistics *connections; /* by connection */
+    hm_buffer votes;
+    int32_t *block; /* all of the buffers above */
+    size_t block_bytes;
+} hm_statistics;
+
+/* Local. The batches hold this rank's shares of `row_count` rows and `chain_count` chains. */
+hm_statistics *hm_statistics_new(hm_arena *arena, const hm_cluster *cluster, const hm_batch *rows, int64_t row_count,
+                                 const hm_batch *chains, int64_t chain_count);
+/* Local. Takes in the batches' visible states and hidden means. */
+void hm_statistics_gather(hm_statistics *statistics);
+/* Collective. Sums them over the ranks, and returns what any rank voted for. */
+hm_votes hm_statistics_reduce(hm_statistics *statistics, hm_votes votes);

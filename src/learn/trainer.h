@@ -1,0 +1,31 @@
+/* Everything that one stage of training works with on this rank. Every call is local. */
+#pragma once
+#include "infer/samplers/samplers.h"
+#include "learn/objectives/objectives.h"
+#include "learn/optimizer.h"
+
+typedef struct hm_trainer {
+    const hm_job_stage *stage;
+    int64_t seed, stage_index;
+    int64_t update, updates; /* done, and in all */
+    int64_t batch;           /* rows in an update, over all ranks */
+    const hm_objective *objective;
+    const hm_sampler_type *sampler;
+    hm_loader loader;
+    hm_batch rows, chains; /* this rank's shares */
+    hm_statistics *statistics;
+    hm_optimizer *optimizer;
+    hm_registry state; /* what a checkpoint holds besides the model and `update` */
+} hm_trainer;
+
+/* A batch is never larger than the data. Epochs follow each other without a gap, so every batch is full. */
+int64_t hm_stage_batch(const hm_job_stage *stage, int64_t rows);
+int64_t hm_stage_updates(const hm_job_stage *stage, int64_t rows);
+
+/* Only allocates: check the arena, and then start it or restore its state. */
+hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model *model, const hm_dataset *data,
+                           const hm_job *job, int stage_index);
+void hm_trainer_start(hm_trainer *trainer);
+/* Loads this rank's share of the next update's rows. */
+void hm_trainer_load(hm_trainer *trainer);
+hm_key hm_trainer_key(const hm_trainer *trainer, hm_purpose purpose);

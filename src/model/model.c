@@ -1,0 +1,88 @@
+#include "model/model.h"
+
+#include <math.h>
+#include <string.h>
+#include <xxhash.h>
+
+void hm_model_allocate(hm_arena *arena, hm_model *model) {
+    model->arrays = (hm_registry){.arena = arena};
+    for (int i = 0; i < model->layer_count; i++) {
+        hm_layer *layer = &model->layers[i];
+        layer->size = hm_shape_product(&layer->shape, 0);
+        layer->bias = hm_buffer_new(arena, HM_REALS, 1, layer->size);
+        hm_register(&model->arrays, (hm_entry){hm_format(arena, "/model/layers/%s/bias", layer->name),
+                                               hm_vector_shape(layer->size), .buffer = &layer->bias});
+        if (layer->side != HM_VISIBLE || !model->knows_data) continue;
+        layer->data_mean = hm_buffer_new(arena, HM_REALS, 1, layer->size);
+        hm_register(&model->arrays, (hm_entry){hm_format(arena, "/inputs/%s/mean", layer->name),
+                                               hm_vector_shape(layer->size), .buffer = &layer->data_mean});
+    }
+    for (int i = 0; i < model->connection_count; i++) {
+        hm_connection *connection = &model->connections[i];
+        const hm_layer *lower = &model->layers[connection->lower], *upper = &model->layers[connection->upper];
+        connection->name = hm_format(arena, "%s-%s", lower->name, upper->name);
+        connection->weights = connection->type->weights_new(arena, &lower->shape, &upper->shape);
+        if (!connection->weights) return;
+        hm_buffer *matrix = hm_weights_matrix(connection->weights);
+        hm_register(&model->arrays, (hm_entry){hm_format(arena, "/model/connections/%s/weight", connection->name),
+                                               hm_matrix_shape(matrix->rows, matrix->columns), .buffer = matrix});
+    }
+}
+
+bool hm_model_refresh(hm_model *model) {
+    bool finite = true;
+    for (int i = 0; i < model->layer_count; i++) finite &= hm_kernel_is_finite(&model->layers[i].bias);
+    for (int i = 0; i < model->connection_count; i++) {
+        hm_weights_refresh(model->connections[i].weights);
+        finite &= isfinite(hm_weights_largest(model->connections[i].weights)) != 0;
+    }
+    return finite;
+}
+
+int hm_model_find_layer(const hm_model *model, const char *name) {
+    for (int i = 0; i < model->layer_count; i++)
+        if (strcmp(model->layers[i].name, name) == 0) return i;
+    return -1;
+}
+
+int64_t hm_model_side_size(const hm_model *model, hm_side side) {
+    int64_t size = 0;
+    for (int i = 0; i < model->layer_count; i++) size += model->layers[i].side == side ? model->layers[i].size : 0;
+    return size;
+}
+
+int64_t hm_model_widest_layer(const hm_model *model) {
+    int64_t widest = 0;
+    for (int i = 0; i < model->layer_count; i++) widest = hm_max(widest, model->layers[i].size);
+    return widest;
+}
+
+static bool is_parameter(const hm_entry *entry) { return strncmp(entry->name, "/model/", strlen("/model/")) == 0; }
+
+int64_t hm_model_parameter_count(const hm_model *model) {
+    int64_t count = 0;
+    for (int i = 0; i < model->arrays.count; i++)
+        if (is_parameter(&model->arrays.entries[i])) count += hm_shape_product(&model->arrays.entries[i].shape, 0);
+    return count;
+}
+
+hm_status hm_model_digest(const hm_model *model, uint64_t *digest, hm_error *error) {
+    hm_arena scratch = {0};
+    float *row = HM_NEW(&scratch, float, hm_model_widest_layer(model));
+    if (!row) return hm_out_of_memory(error);
+    *digest = 0;
+    for (int i = 0; i < model->arrays.count; i++) {
+        const hm_entry *entry = &model->arrays.entries[i];
+        for (int64_t r = 0; is_parameter(entry) && r < entry->buffer->rows; r++) {
+            hm_buffer_read(entry->buffer, (hm_range){r, 1}, row);
+            *digest = XXH3_64bits_withSeed(row, (size_t)entry->buffer->columns * sizeof *row, *digest);
+        }
+    }
+    hm_arena_free(&scratch);
+    return HM_OK;
+}
+
+void hm_layer_bias_for_means(const hm_layer *layer, float *means, hm_buffer *bias) {
+    for (int64_t i = 0; i < layer->size; i++) means[i] = layer->units->bias_for_mean(means[i]);
+    hm_buffer_write(bias, (hm_range){0, 1}, means);
+}

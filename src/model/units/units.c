@@ -1,0 +1,5 @@
+#include "model/units/units.h"
+
+extern const hm_unit_type hm_unit_bernoulli;
+
+const hm_unit_type *const hm_unit_types[] = {&hm_unit_bernoulli, NULL};
