@@ -4,12 +4,13 @@ project('harmonium', 'c', version: '0.1.0', meson_version: '>= 0.61',
 cc = meson.get_compiler('c')
 # Contraction would let the compiler fuse a * b + c on some processors only, and results would differ in their bits.
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-Wshadow', '-Wstrict-prototypes',
-  '-Wvla', language: 'c')
+  '-Wvla', '-DHM_VERSION="@0@"'.format(meson.project_version()), language: 'c')
 
 libraries = [
   dependency('mpi', language: 'c', include_type: 'system'),
   dependency('hdf5', language: 'c', version: '>= 1.10.7', include_type: 'system'),
   dependency('openmp'),
+  dependency('threads'),
   dependency('yaml-0.1', include_type: 'system'),
   dependency('jansson', include_type: 'system'),
   dependency('libpng', include_type: 'system'),
@@ -20,3 +21,7 @@ libraries = [
 
 subdir('src')
 subdir('tests')
+
+install_subdir('include/harmonium', install_dir: get_option('includedir'))
+install_subdir('jobs', install_dir: get_option('datadir') / 'harmonium')
+install_data('schemas/job.schema.json', install_dir: get_option('datadir') / 'harmonium')

@@ -1,4 +1,3 @@
 foreach name : ['packed', 'hdf5', 'writers']
-  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: testing,
-    link_with: [parts['data'], parts['store']]), suite: 'unit')
+  test('data-' + name, executable('test-' + name, 'test_' + name + '.c', dependencies: testing), suite: 'unit')
 endforeach

@@ -1,9 +1,9 @@
-print_job = executable('print-job', 'print.c', dependencies: internal, link_with: [parts['job'], parts['base']])
+print_job = executable('print-job', 'print.c', dependencies: internal, link_with: core)
 job_schema = meson.project_source_root() / 'schemas/job.schema.json'
 
 foreach name : ['keys', 'yaml', 'changes', 'sources']
   program = executable('test-' + name, 'test_' + name + '.c', c_args: '-DSCHEMA_FILE="@0@"'.format(job_schema),
-    dependencies: testing, link_with: parts['job'])
+    dependencies: testing)
   test('job-' + name, program, suite: 'unit')
 endforeach
 

@@ -1,2 +1,2 @@
-test('store', executable('test_store', 'test_store.c', dependencies: testing, link_with: parts['store']),
+test('store', executable('test_store', 'test_store.c', dependencies: testing),
   suite: 'unit', timeout: 120)

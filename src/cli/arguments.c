@@ -1,0 +1,137 @@
+/* Reading the command line, and explaining it. */
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+
+typedef struct {
+    const char *name;
+    const char *value; /* as the help shows it; NULL for a flag, "N" for a whole number */
+    char letter;
+} option_spelling;
+
+static const option_spelling SPELLINGS[OPTIONS] = {
+    [OPTION_AT] = {"at", "UPDATE", 0},        [OPTION_CHAINS] = {"chains", "N", 0},
+    [OPTION_COUNT] = {"count", "N", 'n'},     [OPTION_DATA] = {"data", "NAME=FILE", 0},
+    [OPTION_JSON] = {"json", NULL, 0},        [OPTION_LAYER] = {"layer", "NAME", 0},
+    [OPTION_MEANS] = {"means", NULL, 0},      [OPTION_METHOD] = {"method", "NAME", 0},
+    [OPTION_OUTPUT] = {"output", "OUT", 'o'}, [OPTION_PREPROCESSED] = {"preprocessed", NULL, 0},
+    [OPTION_SEED] = {"seed", "N", 0},         [OPTION_SPLIT] = {"split", "NAME", 0},
+    [OPTION_STEPS] = {"steps", "N", 0},       [OPTION_STOP_AFTER] = {"stop-after", "N", 0},
+    [OPTION_SWEEPS] = {"sweeps", "N", 0},
+};
+
+enum { OPERAND = 1, FIRST_ID = 256 }; /* as getopt_long returns them */
+
+__attribute__((format(printf, 3, 4))) static hm_status misuse(const arguments *given, hm_error *error,
+                                                              const char *format, ...) {
+    char cause[sizeof error->message / 2];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(cause, sizeof cause, format, values);
+    va_end(values);
+    const command *chosen = given->command;
+    snprintf(error->message, sizeof error->message, "%s; see `harmonium %s%s--help`", cause, chosen ? chosen->name : "",
+             chosen ? " " : "");
+    return error->status = HM_BAD_INPUT;
+}
+
+static hm_status take_option(arguments *given, option_id id, const char *text, hm_error *error) {
+    const option_spelling *spelling = &SPELLINGS[id];
+    if (given->texts[id]) return misuse(given, error, "--%s is given twice", spelling->name);
+    given->texts[id] = text ? text : "";
+    if (!text || strcmp(spelling->value, "N") != 0) return HM_OK;
+    char *end = NULL;
+    const int least = id == OPTION_SEED ? 0 : 1;
+    errno = 0;
+    given->numbers[id] = strtoll(text, &end, 10);
+    if (end != text && !*end && !errno && given->numbers[id] >= least) return HM_OK;
+    return misuse(given, error, "--%s takes a whole number from %d up, not \"%s\"", spelling->name, least, text);
+}
+
+/* Fills in getopt_long's two descriptions of a command's options. */
+static void describe_options(const command *chosen, struct option *longs, char *letters) {
+    letters = stpcpy(letters, "-:h");
+    *longs++ = (struct option){"help", no_argument, NULL, 'h'};
+    for (const option_use *use = chosen->options; use->help; use++) {
+        const option_spelling *spelling = &SPELLINGS[use->id];
+        *longs++ = (struct option){spelling->name, spelling->value ? required_argument : no_argument, NULL,
+                                   FIRST_ID + (int)use->id};
+        if (spelling->letter) letters += sprintf(letters, "%c:", spelling->letter);
+    }
+}
+
+static option_id id_of(int code) {
+    for (int id = 0; code < FIRST_ID && id < OPTIONS; id++)
+        if (SPELLINGS[id].letter == code) return id;
+    return code - FIRST_ID;
+}
+
+static hm_status parse_options(int argc, char **argv, const char **room, arguments *given, hm_error *error) {
+    struct option longs[OPTIONS + 2] = {0};
+    char letters[2 * OPTIONS + 4];
+    const char **operands = room, **data = room + argc;
+    given->operands.items = operands;
+    given->data.items = data;
+    describe_options(given->command, longs, letters);
+    bool after_data = false; /* --data takes every NAME=FILE that follows it */
+    for (int code = 0; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+        after_data = code == FIRST_ID + OPTION_DATA || (after_data && code == OPERAND && strchr(optarg, '='));
+        if (code == '?' && optopt > 0 && optopt < FIRST_ID) return misuse(given, error, "unknown option -%c", optopt);
+        if (code == '?') return misuse(given, error, "unknown option %s", argv[optind - 1]);
+        if (code == ':') return misuse(given, error, "%s needs a value", argv[optind - 1]);
+        if (after_data)
+            data[given->data.count++] = optarg;
+        else if (code == OPERAND)
+            operands[given->operands.count++] = optarg;
+        else if (code == 'h')
+            given->wants_help = true;
+        else if (take_option(given, id_of(code), optarg, error) != HM_OK)
+            return HM_BAD_INPUT;
+    }
+    while (optind < argc) operands[given->operands.count++] = argv[optind++];
+    if (given->wants_help) return HM_OK;
+    if (given->operands.count == 0) return misuse(given, error, "%s needs %s", argv[0], given->command->operands);
+    if (given->operands.count > 1 && !given->command->many_operands)
+        return misuse(given, error, "%s takes one %s, but \"%s\" follows it", argv[0], given->command->operands,
+                      operands[1]);
+    return HM_OK;
+}
+
+hm_status parse_arguments(int argc, char **argv, const char **room, arguments *given, hm_error *error) {
+    *given = (arguments){0};
+    if (argc < 2) return misuse(given, error, "name a command");
+    const char *first = argv[1];
+    given->wants_version = strcmp(first, "--version") == 0;
+    given->wants_help = strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0;
+    const char *name = given->wants_help && argc > 2 ? argv[2] : first;
+    for (const command *each = COMMANDS; each->name; each++)
+        if (strcmp(each->name, name) == 0) given->command = each;
+    if (given->wants_help || given->wants_version) return HM_OK;
+    if (!given->command) return misuse(given, error, "unknown command \"%s\"", first);
+    return parse_options(argc - 1, argv + 1, room, given, error);
+}
+
+void print_help(FILE *out, const command *chosen) {
+    if (!chosen) {
+        fputs("Usage: harmonium COMMAND ...\n"
+              "Trains and evaluates Boltzmann machines, alone or under mpirun or srun.\n\n",
+              out);
+        for (const command *each = COMMANDS; each->name; each++) fprintf(out, "  %-9s %s\n", each->name, each->summary);
+        fputs("\nRUN is a run folder or one HDF5 file. `harmonium COMMAND --help` lists a command's options.\n"
+              "Exit status: 0 done; 1 failed; 2 bad job, data or usage; 75 stopped early, to be resumed.\n",
+              out);
+        return;
+    }
+    fprintf(out, "Usage: harmonium %s %s [OPTION...]\nTo %s.\n%s\n\n", chosen->name, chosen->operands, chosen->summary,
+            chosen->details);
+    for (const option_use *use = chosen->options; use->help; use++) {
+        const option_spelling *spelling = &SPELLINGS[use->id];
+        const int width = (spelling->letter ? fprintf(out, "  -%c, ", spelling->letter) : fprintf(out, "      ")) +
+                          fprintf(out, "--%s %s", spelling->name, spelling->value ? spelling->value : "");
+        fprintf(out, "%*s%s\n", width < 24 ? 24 - width : 1, "", use->help);
+    }
+}

@@ -1,0 +1,124 @@
+/* Each command's options, and its call into the library. */
+#include "cli/command.h"
+
+#define STOP_AFTER                                                                                                     \
+    { OPTION_STOP_AFTER, "save and stop at this update, with exit status 75" }
+#define JSON                                                                                                           \
+    { OPTION_JSON, "print each result as a line of JSON" }
+#define AT                                                                                                             \
+    { OPTION_AT, "use the model archived at this update" }
+#define DATA                                                                                                           \
+    { OPTION_DATA, "rows for a layer, in the units of the training data" }
+#define PREPROCESSED                                                                                                   \
+    { OPTION_PREPROCESSED, "the files are already preprocessed, as 0 to 1" }
+#define SPLIT                                                                                                          \
+    { OPTION_SPLIT, "in place of --data, the job's train, valid or test rows" }
+#define OUTPUT                                                                                                         \
+    { OPTION_OUTPUT, "the file to write: .npy, .h5, .csv or, for layers, .png" }
+#define SEED                                                                                                           \
+    { OPTION_SEED, "for the random numbers (default: the job's seed)" }
+
+static hm_job_request job_request(const arguments *given) {
+    const hm_strings operands = given->operands;
+    return (hm_job_request){
+        operands.items[0], {operands.items + 1, operands.count - 1}, given->numbers[OPTION_STOP_AFTER]};
+}
+
+static hm_query query(const arguments *given, int operand) {
+    return (hm_query){given->operands.items[operand], given->texts[OPTION_AT], given->data,
+                      given->texts[OPTION_PREPROCESSED], given->texts[OPTION_SPLIT]};
+}
+
+static const int64_t *seed(const arguments *given) {
+    return given->texts[OPTION_SEED] ? &given->numbers[OPTION_SEED] : NULL;
+}
+
+static hm_status train(hm_context *context, const arguments *given, hm_error *error) {
+    const hm_job_request request = job_request(given);
+    return hm_train(context, &request, error);
+}
+
+static hm_status resume(hm_context *context, const arguments *given, hm_error *error) {
+    const hm_job_request request = job_request(given);
+    return hm_resume(context, &request, error);
+}
+
+static hm_status check(hm_context *context, const arguments *given, hm_error *error) {
+    const hm_job_request request = job_request(given);
+    return hm_check(context, &request, error);
+}
+
+static hm_status evaluate(hm_context *context, const arguments *given, hm_error *error) {
+    const hm_evaluate_options options = {given->texts[OPTION_METHOD], given->numbers[OPTION_CHAINS],
+                                         given->numbers[OPTION_STEPS], seed(given)};
+    hm_status status = HM_OK;
+    for (int i = 0; status == HM_OK && i < given->operands.count; i++) {
+        const hm_query asked = query(given, i);
+        status = hm_evaluate(context, &asked, &options, error);
+    }
+    return status;
+}
+
+static hm_status infer(hm_context *context, const arguments *given, hm_error *error) {
+    const hm_query asked = query(given, 0);
+    return hm_infer(context, &asked, given->texts[OPTION_LAYER], given->texts[OPTION_OUTPUT], error);
+}
+
+static hm_status score(hm_context *context, const arguments *given, hm_error *error) {
+    const hm_query asked = query(given, 0);
+    return hm_score(context, &asked, given->texts[OPTION_OUTPUT], error);
+}
+
+static hm_status sample(hm_context *context, const arguments *given, hm_error *error) {
+    const hm_query asked = query(given, 0);
+    const hm_sample_options options = {given->texts[OPTION_LAYER], given->numbers[OPTION_COUNT],
+                                       given->numbers[OPTION_SWEEPS], given->texts[OPTION_MEANS], seed(given)};
+    return hm_sample(context, &asked, &options, given->texts[OPTION_OUTPUT], error);
+}
+
+static hm_status inspect(hm_context *context, const arguments *given, hm_error *error) {
+    return hm_inspect(context, given->operands.items[0], error);
+}
+
+// clang-format off
+const command COMMANDS[] = {
+    {"train", "JOB [key=value...]", "train the model that a YAML job describes",
+     "Run again, it resumes; on a finished run it does nothing.\n"
+     "Overrides look like stages.0.batch=256.",
+     true, (const option_use[]){STOP_AFTER, JSON, {0}}, train},
+    {"resume", "RUN [key=value...]", "continue from the newest sound checkpoint, on any number of ranks",
+     "Overrides may lengthen the job, add stages, or say where the data has moved.\n"
+     "With a checkpoint file and output=FOLDER, it branches off into that folder.",
+     true, (const option_use[]){STOP_AFTER, JSON, {0}}, resume},
+    {"evaluate", "RUN...", "find log Z and the log-likelihood",
+     "The rows are the job's test split, or else its valid or train split.\n"
+     "Results and progress are kept in the run folder, so a repeat costs nothing.",
+     true, (const option_use[]){DATA, PREPROCESSED, SPLIT,
+         {OPTION_METHOD, "auto (default), exact or ais"},
+         {OPTION_CHAINS, "AIS chains in each direction (default: 512)"},
+         {OPTION_STEPS, "AIS steps (default: 10000, tripled up to twice until it converges)"},
+         SEED, {OPTION_AT, "the model archived at this update, or `all` of them"}, JSON, {0}}, evaluate},
+    {"infer", "RUN", "write a layer's means given rows of the other",
+     "Rows keep their order.",
+     false, (const option_use[]){DATA, PREPROCESSED, SPLIT,
+         {OPTION_LAYER, "the layer to infer (default: the one not given)"}, AT, OUTPUT, {0}}, infer},
+    {"score", "RUN", "write each row's free energy and log-probability",
+     "The log-probability is NaN unless an exact or converged log Z is known.",
+     false, (const option_use[]){DATA, PREPROCESSED, SPLIT, AT, OUTPUT, {0}}, score},
+    {"sample", "RUN", "write samples, free or given rows of the other layer",
+     "Samples are in the data's own units. Each free one has a chain of its own.",
+     false, (const option_use[]){
+         {OPTION_COUNT, "how many (default: 100, or 1 for each row given)"},
+         {OPTION_SWEEPS, "sweeps for each free sample (default: until trial chains mix)"},
+         {OPTION_MEANS, "write the probabilities of the last draw, which look smoother"},
+         {OPTION_LAYER, "the layer to write (default: the input, unless that is given)"},
+         DATA, PREPROCESSED, SPLIT, SEED, AT, OUTPUT, {0}}, sample},
+    {"check", "JOB [key=value...]", "check a job and its data; show the graph, its size and its memory",
+     "It writes nothing.",
+     true, (const option_use[]){JSON, {0}}, check},
+    {"inspect", "RUN", "show what a run's files hold, and whether they are sound",
+     "Models with equal digests have the same parameters, bit for bit.",
+     false, (const option_use[]){JSON, {0}}, inspect},
+    {0},
+};
+// clang-format on

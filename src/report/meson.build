@@ -1,0 +1,1 @@
+sources = files('metrics.c', 'results.c')

@@ -1,0 +1,67 @@
+#include "report/metrics.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "report/json.h"
+
+static hm_status cannot_write(const char *path, int cause, hm_error *error) {
+    return hm_fail(error, HM_FAILED, "%s: cannot write: %s", path, strerror(cause));
+}
+
+/* Closes the file, if it opened. A network file system may report a failed write only then. */
+static hm_status finish(FILE *file, bool worked, const char *path, hm_error *error) {
+    const int cause = errno;
+    if (file && fclose(file) != 0 && worked) return cannot_write(path, errno, error);
+    return worked ? HM_OK : cannot_write(path, cause, error);
+}
+
+static char *line_of(const hm_measurement *measurement) {
+    json_t *line =
+        json_pack("{sI si so so so so}", "update", (json_int_t)measurement->update, "stage", measurement->stage,
+                  "epoch", hm_json_number(measurement->epoch), "rate", hm_json_number(measurement->rate), "seconds",
+                  hm_json_number(measurement->seconds), "largest_weight", hm_json_number(measurement->largest_weight));
+    for (int split = 0; split < HM_SPLITS; split++) {
+        const hm_readings *readings = measurement->splits[split];
+        if (!readings) continue;
+        json_object_set_new(line, hm_split_names[split],
+                            json_pack("{so so so}", "free_energy", hm_json_number(readings->free_energy),
+                                      "reconstruction_error", hm_json_number(readings->reconstruction_error),
+                                      "hidden_activity", hm_json_number(readings->hidden_activity)));
+    }
+    char *text = json_dumps(line, JSON_REAL_PRECISION(7));
+    json_decref(line);
+    return text;
+}
+
+hm_status hm_metrics_append(const char *path, const hm_measurement *measurement, int64_t *length, hm_error *error) {
+    char *line = line_of(measurement);
+    if (!line) return hm_out_of_memory(error);
+    FILE *file = fopen(path, "ae");
+    const hm_status status = finish(file, file && fprintf(file, "%s\n", line) > 0, path, error);
+    *length += (int64_t)strlen(line) + 1;
+    free(line);
+    return status;
+}
+
+hm_status hm_metrics_rewind(const char *path, int64_t *length, hm_error *error) {
+    FILE *file = fopen(path, "a+e");
+    if (!file) return cannot_write(path, errno, error);
+    /* Whole lines only, in case the file is not the one that was recorded. */
+    int64_t kept = 0;
+    char *line = NULL;
+    size_t room = 0;
+    for (ssize_t size = 0; (size = getline(&line, &room, file)) > 0 && line[size - 1] == '\n'; kept += size)
+        if (kept + size > *length) break;
+    free(line);
+    *length = kept;
+    return finish(file, !ferror(file) && ftruncate(fileno(file), kept) == 0, path, error);
+}
+
+hm_status hm_metrics_sync(const char *path, hm_error *error) {
+    FILE *file = fopen(path, "ae");
+    return finish(file, file && fsync(fileno(file)) == 0, path, error);
+}

@@ -1,0 +1,18 @@
+/* metrics.jsonl: one line for each measurement. Every call is local. */
+#pragma once
+#include "evaluate/monitor.h"
+
+typedef struct {
+    int64_t update; /* over all stages */
+    int stage;
+    double epoch, rate, seconds, largest_weight;
+    const hm_readings *splits[HM_SPLITS]; /* NULL where not measured */
+} hm_measurement;
+
+/* Appends a line, and adds its bytes to `length`. */
+HM_MUST_CHECK hm_status hm_metrics_append(const char *path, const hm_measurement *measurement, int64_t *length,
+                                          hm_error *error);
+/* Drops what was written after the file had this length, which a checkpoint recorded; sets it to what is left. */
+HM_MUST_CHECK hm_status hm_metrics_rewind(const char *path, int64_t *length, hm_error *error);
+/* Puts the lines on the disk, before a checkpoint counts on them. */
+HM_MUST_CHECK hm_status hm_metrics_sync(const char *path, hm_error *error);

@@ -1,0 +1,83 @@
+#include "report/results.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+static void describe_annealing(FILE *out, const json_t *result, const json_t *log_z) {
+    const double low = hm_json_get_number(log_z, "low"), high = hm_json_get_number(log_z, "high");
+    if (isnan(low))
+        fprintf(out, "  (no lower end, up to %.3f)", high);
+    else
+        fprintf(out, "  (%.3f to %.3f)", low, high);
+    if (json_is_true(json_object_get(log_z, "converged")))
+        fputs(", converged\n", out);
+    else
+        fprintf(out, ", NOT CONVERGED: %s\n", hm_json_get_text(log_z, "doubt"));
+    fprintf(out, "                  AIS with %lld chains of %lld steps, %.0f of them effective; in reverse %.3f\n",
+            hm_json_get_integer(result, "chains"), hm_json_get_integer(result, "steps"),
+            hm_json_get_number(log_z, "effective_chains"), hm_json_get_number(log_z, "reverse"));
+}
+
+void hm_describe_evaluation(FILE *out, const json_t *result) {
+    const json_t *log_z = json_object_get(result, "log_z"), *likelihood = json_object_get(result, "log_likelihood");
+    fprintf(out, "%s, update %lld\n", hm_json_get_text(result, "model"), hm_json_get_integer(result, "update"));
+    fprintf(out, "  log Z           %.3f", hm_json_get_number(log_z, "value"));
+    if (strcmp(hm_json_get_text(result, "method"), "exact") == 0)
+        fputs(", exact\n", out);
+    else
+        describe_annealing(out, result, log_z);
+    if (!likelihood) return;
+    fprintf(out, "  log-likelihood  %.3f nats per row", hm_json_get_number(likelihood, "value"));
+    if (!isnan(hm_json_get_number(likelihood, "standard_error")))
+        fprintf(out, ", standard error %.3f", hm_json_get_number(likelihood, "standard_error"));
+    fprintf(out, "  (%s, %lld rows)%s\n", hm_json_get_text(result, "data"), hm_json_get_integer(likelihood, "rows"),
+            json_is_true(json_object_get(log_z, "converged")) ? "" : "; not to be trusted, and likely too high");
+}
+
+static void describe_shape(FILE *out, const json_t *shape) {
+    for (size_t axis = 0; axis < json_array_size(shape); axis++)
+        fprintf(out, "%s%lld", axis ? " x " : "", json_integer_value(json_array_get(shape, axis)));
+}
+
+void hm_describe_job(FILE *out, const json_t *result) {
+    size_t i = 0;
+    const char *name = NULL;
+    json_t *item = NULL;
+    fprintf(out, "%s: ready to train into %s\n", hm_json_get_text(result, "name"), hm_json_get_text(result, "output"));
+    json_array_foreach (json_object_get(result, "layers"), i, item) {
+        fprintf(out, "  layer       %s: ", hm_json_get_text(item, "name"));
+        describe_shape(out, json_object_get(item, "shape"));
+        fprintf(out, " %s units\n", hm_json_get_text(item, "units"));
+    }
+    json_array_foreach (json_object_get(result, "connections"), i, item)
+        fprintf(out, "  connection  %s: %s\n", hm_json_get_text(item, "name"), hm_json_get_text(item, "type"));
+    fprintf(out, "  parameters  %lld\n", hm_json_get_integer(result, "parameters"));
+    json_object_foreach (json_object_get(result, "rows"), name, item)
+        fprintf(out, "  %-11s %lld rows\n", name, json_integer_value(item));
+    json_array_foreach (json_object_get(result, "stages"), i, item)
+        fprintf(out, "  stages.%-4zu %s by %s: %lld updates of %lld rows\n", i, hm_json_get_text(item, "objective"),
+                hm_json_get_text(item, "sampler"), hm_json_get_integer(item, "updates"),
+                hm_json_get_integer(item, "batch"));
+    fprintf(out, "  memory      about %.0f MB for each of %lld ranks\n", hm_json_get_number(result, "bytes") / 1e6,
+            hm_json_get_integer(result, "ranks"));
+}
+
+void hm_describe_file(FILE *out, const json_t *result) {
+    size_t i = 0;
+    json_t *item = NULL;
+    if (!json_is_true(json_object_get(result, "sound"))) {
+        fprintf(out, "%s: NOT SOUND\n  %s\n", hm_json_get_text(result, "file"), hm_json_get_text(result, "fault"));
+        return;
+    }
+    fprintf(out, "%s: sound %s of \"%s\" at update %lld, format %lld, parameter digest %s\n",
+            hm_json_get_text(result, "file"), hm_json_get_text(result, "kind"), hm_json_get_text(result, "name"),
+            hm_json_get_integer(result, "update"), hm_json_get_integer(result, "format"),
+            hm_json_get_text(result, "digest"));
+    json_array_foreach (json_object_get(result, "contents"), i, item) {
+        const json_t *shape = json_object_get(item, "shape");
+        fprintf(out, "  %-40s %s%s", hm_json_get_text(item, "name"), hm_json_get_text(item, "type"),
+                json_array_size(shape) ? "  " : "");
+        describe_shape(out, shape);
+        fputc('\n', out);
+    }
+}

@@ -1,0 +1,62 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "run/evaluation.h"
+#include "run/saved.h"
+
+static hm_status evaluate_saved(const hm_context *context, const hm_saved *saved, const hm_evaluate_options *options,
+                                hm_error *error) {
+    const hm_evaluation evaluation = {
+        .job = &saved->job,
+        .model = &saved->model,
+        .method = options->method ? options->method : "auto",
+        .ais = {options->chains, options->steps, options->seed ? *options->seed : saved->job.seed},
+        .data = saved->data.rows ? &saved->data : NULL,
+        .data_name = saved->data_name,
+        .file = saved->file,
+        .update = saved->snapshot.position.update,
+        .directory = saved->folder.evaluations,
+    };
+    if (evaluation.data) HM_TRY(hm_saved_needs_inputs(saved, error));
+    HM_TRY(hm_evaluation_check(&evaluation, error));
+    return hm_evaluation_run(context, &evaluation, error);
+}
+
+static hm_status evaluate_one(const hm_context *context, const hm_query *query, const hm_evaluate_options *options,
+                              hm_error *error) {
+    hm_saved saved = {0};
+    hm_status status = hm_saved_open(context, query, true, &saved, error);
+    if (status == HM_OK) status = evaluate_saved(context, &saved, options, error);
+    hm_saved_close(&saved);
+    return status;
+}
+
+static hm_status list_archive(hm_arena *arena, const char *run, hm_updates *archived, hm_error *error) {
+    if (!hm_is_folder(run)) return hm_fail(error, HM_BAD_INPUT, "%s: --at needs a run folder", run);
+    HM_TRY(hm_list_updates(arena, hm_folder_at(arena, run).archive, archived, error));
+    return archived->count ? HM_OK : hm_fail(error, HM_BAD_INPUT, "%s: no model has been archived", run);
+}
+
+/* Rank 0's listing counts, since a run that is still training adds to the archive. */
+static hm_status evaluate_archive(const hm_context *context, hm_arena *arena, const hm_query *query,
+                                  const hm_evaluate_options *options, hm_error *error) {
+    hm_updates archived = {0};
+    HM_TRY(hm_on_root(context, list_archive(arena, query->run, &archived, error), error));
+    hm_cluster_broadcast(&context->cluster, &archived.count, sizeof archived.count);
+    for (int i = 0; i < archived.count; i++) {
+        hm_query one = *query;
+        one.at = archived.items ? hm_format(arena, "%" PRId64, archived.items[i]) : NULL;
+        HM_TRY(hm_share_text(context, arena, &one.at, error));
+        HM_TRY(evaluate_one(context, &one, options, error));
+    }
+    return HM_OK;
+}
+
+hm_status hm_evaluate(hm_context *context, const hm_query *query, const hm_evaluate_options *options, hm_error *error) {
+    if (!query->at || strcmp(query->at, "all") != 0) return evaluate_one(context, query, options, error);
+    hm_arena arena = {0};
+    const hm_status status = evaluate_archive(context, &arena, query, options, error);
+    hm_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,97 @@
+#include <inttypes.h>
+
+#include "infer/sampling.h"
+#include "run/graph.h"
+#include "run/output.h"
+
+enum { DEFAULT_COUNT = 100, MOST_SWEEPS = 100000000 };
+
+typedef struct {
+    hm_producer producer;
+    hm_batch batch;
+    hm_key key;
+    int layer;
+    bool means;
+    float scale;      /* to the data's own units */
+    hm_loader loader; /* for conditioned samples */
+    int64_t per_row;
+    hm_base base; /* for free ones */
+    int64_t sweeps;
+} sampling;
+
+static void read_samples(const sampling *self, float *values) {
+    const hm_batch_layer *layer = &self->batch.layers[self->layer];
+    const int64_t rows = self->batch.rows.count;
+    hm_buffer_read(self->means ? &layer->mean : &layer->state, (hm_range){0, rows}, values);
+    for (int64_t i = 0; i < rows * layer->state.columns; i++) values[i] *= self->scale;
+}
+
+static void produce_free(hm_producer *producer, hm_range rows, void *values) {
+    sampling *self = (sampling *)producer;
+    hm_batch_move(&self->batch, rows);
+    hm_sample_freely(&self->batch, &self->base, self->sweeps, hm_key_at(self->key, 0));
+    read_samples(self, values);
+}
+
+static void produce_conditioned(hm_producer *producer, hm_range rows, void *values) {
+    sampling *self = (sampling *)producer;
+    hm_batch_move(&self->batch, rows);
+    for (int64_t r = 0; r < rows.count; r++) self->loader.rows[r] = (rows.first + r) / self->per_row;
+    hm_batch_load(&self->batch, &self->loader, hm_key_at(self->key, 0));
+    hm_batch_update(&self->batch, self->batch.model->layers[self->layer].side,
+                    &(hm_pass){.draws = true, .means = self->means, .key = hm_key_at(self->key, 1), .unrounded = true});
+    read_samples(self, values);
+}
+
+static hm_status choose_sweeps(const hm_context *context, hm_saved *saved, sampling *self, hm_error *error) {
+    hm_mixing mixing;
+    HM_TRY(hm_base_fit(&saved->arena, &saved->model, NULL, hm_key_at(self->key, 1), &self->base, error));
+    HM_TRY(hm_measure_mixing(&saved->model, &self->base, self->sweeps, hm_key_at(self->key, 2), &mixing, error));
+    self->sweeps = mixing.sweeps;
+    if (mixing.mixed)
+        hm_note(context, "each sample takes %" PRId64 " sweeps, in which trial chains mixed", mixing.sweeps);
+    else
+        hm_note(context,
+                "warning: chains have not mixed in %" PRId64 " sweeps: they kept %.0f%% of their state through the "
+                "last half, so some kinds of sample may be too common or too rare; more --sweeps may help",
+                mixing.sweeps, 100 * mixing.memory);
+    return HM_OK;
+}
+
+static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sample_options *options,
+                        const char *output, hm_error *error) {
+    const hm_dataset *data = saved->data.rows ? &saved->data : NULL;
+    const int64_t count = options->count ? options->count : data ? 1 : DEFAULT_COUNT, rows = data ? data->rows : 1;
+    if (count < 0 || count > HM_MAX_ROWS / rows)
+        return hm_fail(error, HM_BAD_INPUT, "a file holds 1 to %" PRId64 " samples", HM_MAX_ROWS);
+    if (options->sweeps < 0 || options->sweeps > MOST_SWEEPS)
+        return hm_fail(error, HM_BAD_INPUT, "--sweeps is from 1 to %d", MOST_SWEEPS);
+    if (options->sweeps && data)
+        return hm_fail(error, HM_BAD_INPUT, "a sample given rows is exact, and takes no --sweeps");
+    sampling self = {.key = hm_key_new(options->seed ? *options->seed : saved->job.seed, HM_FOR_SAMPLING),
+                     .means = options->means,
+                     .per_row = count,
+                     .sweeps = options->sweeps};
+    hm_side given = HM_HIDDEN;
+    if (data) HM_TRY(hm_saved_given_side(saved, &given, error));
+    HM_TRY(hm_saved_target(saved, options->layer, hm_other_side(given), &self.layer, error));
+    self.scale = (float)hm_preprocessing_scale(hm_preprocessing_of(&saved->job, self.layer));
+    self.producer =
+        (hm_producer){"sample", hm_result_of_layer(&saved->model.layers[self.layer], count * rows, self.scale),
+                      data ? produce_conditioned : produce_free};
+    self.batch = hm_batch_new(&saved->arena, &saved->model, data, HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS});
+    if (data) self.loader = hm_loader_new(&saved->arena, data, HM_SLAB_ROWS);
+    HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));
+    HM_TRY(hm_check_output(context, saved, output, &self.producer.result, error));
+    if (!data) HM_TRY(hm_agree(context, choose_sweeps(context, saved, &self, error), error));
+    return hm_write_output(context, saved, output, &self.producer, error);
+}
+
+hm_status hm_sample(hm_context *context, const hm_query *query, const hm_sample_options *options, const char *output,
+                    hm_error *error) {
+    hm_saved saved = {0};
+    hm_status status = hm_saved_open(context, query, false, &saved, error);
+    if (status == HM_OK) status = sample(context, &saved, options, output, error);
+    hm_saved_close(&saved);
+    return status;
+}

@@ -1,0 +1,55 @@
+#include "evaluate/exact.h"
+#include "run/evaluation.h"
+#include "run/output.h"
+
+static const char *const COLUMNS[] = {"free_energy", "log_probability"};
+
+typedef struct {
+    hm_producer producer;
+    hm_scorer scorer;
+    double log_z; /* NaN if there is no log-probability to give */
+} scoring;
+
+static void produce(hm_producer *producer, hm_range rows, void *values) {
+    scoring *self = (scoring *)producer;
+    double log_weights[HM_SLAB_ROWS], (*out)[HM_COUNT(COLUMNS)] = values;
+    hm_scorer_run(&self->scorer, rows, log_weights);
+    for (int64_t r = 0; r < rows.count; r++) {
+        out[r][0] = -log_weights[r];
+        out[r][1] = log_weights[r] - self->log_z;
+    }
+}
+
+static hm_status find_log_z(const hm_context *context, const hm_saved *saved, double *log_z, hm_error *error) {
+    if (hm_dataset_layer_of_probabilities(&saved->data) >= 0) {
+        hm_note(context, "log_probability is NaN: values between 0 and 1 have a free energy but no probability");
+        return HM_OK;
+    }
+    HM_TRY(hm_on_root(context, hm_known_log_z(saved->folder.evaluations, &saved->model, log_z, error), error));
+    hm_cluster_broadcast(&context->cluster, log_z, sizeof *log_z);
+    if (!isnan(*log_z)) return HM_OK;
+    if (hm_exact_log2_cost(&saved->model) <= HM_EXACT_INSTANT)
+        return hm_exact_log_z(&context->cluster, &saved->model, NULL, log_z, error);
+    hm_note(context, "log_probability is NaN until `harmonium evaluate` has found an exact or converged log Z");
+    return HM_OK;
+}
+
+static hm_status score(const hm_context *context, hm_saved *saved, const char *output, hm_error *error) {
+    HM_TRY(hm_saved_needs_inputs(saved, error));
+    const hm_result result = {"score", COLUMNS, HM_FLOAT64, hm_matrix_shape(saved->data.rows, HM_COUNT(COLUMNS)), 0};
+    scoring self = {{"score", result, produce},
+                    hm_scorer_new(&saved->arena, &saved->model, &saved->data, saved->job.data_seed),
+                    NAN};
+    HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));
+    HM_TRY(hm_check_output(context, saved, output, &result, error));
+    HM_TRY(find_log_z(context, saved, &self.log_z, error));
+    return hm_write_output(context, saved, output, &self.producer, error);
+}
+
+hm_status hm_score(hm_context *context, const hm_query *query, const char *output, hm_error *error) {
+    hm_saved saved = {0};
+    hm_status status = hm_saved_open(context, query, false, &saved, error);
+    if (status == HM_OK) status = score(context, &saved, output, error);
+    hm_saved_close(&saved);
+    return status;
+}

@@ -1,0 +1,175 @@
+#include "run/evaluation.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/files.h"
+#include "evaluate/exact.h"
+#include "evaluate/scorer.h"
+#include "run/inputs.h"
+#include "run/keeper.h"
+
+hm_evaluation hm_evaluation_of_job(const hm_job *job, int index, const hm_model *model, const hm_dataset *splits) {
+    const hm_job_evaluation *asked = &job->evaluations[index];
+    const bool has_data = asked->split != HM_SPLITS;
+    return (hm_evaluation){.job = job,
+                           .model = model,
+                           .method = asked->method,
+                           .ais = {asked->chains, asked->steps, job->seed},
+                           .data = has_data ? &splits[asked->split] : NULL,
+                           .data_name = has_data ? hm_split_names[asked->split] : NULL};
+}
+
+/* Under `auto`, asking for chains or steps is asking for AIS. */
+static bool is_exact(const hm_evaluation *evaluation) {
+    if (strcmp(evaluation->method, "auto") != 0) return strcmp(evaluation->method, "exact") == 0;
+    return !evaluation->ais.chains && !evaluation->ais.steps && hm_exact_log2_cost(evaluation->model) <= HM_EXACT_QUICK;
+}
+
+hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error) {
+    const char *method = evaluation->method;
+    const hm_ais_settings *ais = &evaluation->ais;
+    if (strcmp(method, "auto") != 0 && strcmp(method, "exact") != 0 && strcmp(method, "ais") != 0)
+        return hm_fail(error, HM_BAD_INPUT, "the method is auto, exact or ais, not \"%s\"", method);
+    if (is_exact(evaluation) && (ais->chains || ais->steps))
+        return hm_fail(error, HM_BAD_INPUT, "the exact method has no chains or steps");
+    if (is_exact(evaluation)) HM_TRY(hm_exact_check(evaluation->model, error));
+    if (ais->chains < 0 || ais->chains == 1 || ais->chains > HM_AIS_MOST_CHAINS)
+        return hm_fail(error, HM_BAD_INPUT, "AIS takes 2 to %" PRId64 " chains", HM_AIS_MOST_CHAINS);
+    if (ais->steps < 0 || ais->steps > HM_AIS_MOST_STEPS)
+        return hm_fail(error, HM_BAD_INPUT, "AIS takes 1 to %" PRId64 " steps", HM_AIS_MOST_STEPS);
+    return evaluation->data ? hm_check_likelihood_exists(evaluation->model, evaluation->data, error) : HM_OK;
+}
+
+static json_t *result_of_annealing(const hm_estimate *estimate) {
+    return json_pack("{ss sI sI s{so so so so so so so sb ss*}}", "method", "ais", "chains",
+                     (json_int_t)estimate->chains, "steps", (json_int_t)estimate->steps, "log_z", "value",
+                     hm_json_number(estimate->value), "low", hm_json_number(estimate->low), "high",
+                     hm_json_number(estimate->high), "effective_chains", hm_json_number(estimate->effective_chains),
+                     "reverse", hm_json_number(estimate->reverse), "reverse_effective_chains",
+                     hm_json_number(estimate->reverse_effective_chains), "unexplained",
+                     hm_json_number(estimate->unexplained), "converged", !estimate->doubt, "doubt", estimate->doubt);
+}
+
+static hm_status compute(const hm_context *context, const hm_evaluation *evaluation, const char *progress_file,
+                         json_t **result, hm_error *error) {
+    const hm_cluster *cluster = &context->cluster;
+    hm_keeper keeper = hm_keeper_new(context, progress_file, evaluation->job->checkpoint.every.seconds);
+    hm_estimate estimate = {0};
+    if (is_exact(evaluation)) {
+        HM_TRY(hm_exact_log_z(cluster, evaluation->model, &keeper.supervisor, &estimate.value, error));
+        *result =
+            json_pack("{ss s{so so so sb}}", "method", "exact", "log_z", "value", hm_json_number(estimate.value), "low",
+                      hm_json_number(estimate.value), "high", hm_json_number(estimate.value), "converged", true);
+    } else {
+        HM_TRY(hm_ais_log_z(cluster, evaluation->model, evaluation->data, evaluation->ais, &keeper.supervisor,
+                            &estimate, error));
+        *result = result_of_annealing(&estimate);
+    }
+    if (!isfinite(estimate.value))
+        return hm_fail(error, HM_FAILED, "%s: log Z overflows: the parameters are too large", evaluation->file);
+    if (!evaluation->data) return HM_OK;
+    hm_average weight;
+    HM_TRY(
+        hm_mean_log_weight(cluster, evaluation->model, evaluation->data, evaluation->job->data_seed, &weight, error));
+    json_object_set_new(*result, "log_likelihood",
+                        json_pack("{so so sI sb}", "value", hm_json_number(weight.value - estimate.value),
+                                  "standard_error", hm_json_number(weight.standard_error), "rows",
+                                  (json_int_t)evaluation->data->rows, "is_bound", false));
+    return HM_OK;
+}
+
+/* DIRECTORY/DIGEST-METHOD-SETTINGS, to which .json is added for the result and .h5 for progress. NULL if the directory
+ * cannot be written, as with somebody else's run. */
+static hm_status find_stem(const hm_context *context, hm_arena *arena, const hm_evaluation *evaluation,
+                           const char **stem, hm_error *error) {
+    const char *directory = evaluation->directory;
+    if (!directory) return HM_OK;
+    const hm_status made = hm_make_folder(directory, error);
+    if (made == HM_FAILED) return made;
+    if (made != HM_OK || access(directory, W_OK) != 0) {
+        hm_note(context, "%s cannot be written, so this evaluation will not be kept", directory);
+        return HM_OK;
+    }
+    uint64_t digest = 0;
+    HM_TRY(hm_model_digest(evaluation->model, &digest, error));
+    const hm_ais_settings *ais = &evaluation->ais;
+    const hm_dataset *data = evaluation->data;
+    const char *settings =
+        hm_format(arena, "%s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64, hm_version(), ais->chains,
+                  ais->steps, ais->seed, evaluation->job->data_seed, data ? hm_dataset_fingerprint(data) : 0);
+    *stem = hm_format(arena, "%s/%016" PRIx64 "-%s-%016" PRIx64, directory, digest,
+                      is_exact(evaluation) ? "exact" : "ais", XXH3_64bits(settings, strlen(settings)));
+    return hm_arena_check(arena, error);
+}
+
+/* NULL if the file is missing or holds no result. */
+static json_t *load_result(const char *path) {
+    json_t *result = json_load_file(path, 0, NULL);
+    if (!isnan(hm_json_get_number(json_object_get(result, "log_z"), "value"))) return result;
+    json_decref(result);
+    return NULL;
+}
+
+static hm_status keep_result(hm_arena *arena, const json_t *result, const char *stem, hm_error *error) {
+    char *text = json_dumps(result, JSON_INDENT(2));
+    if (!text) return hm_out_of_memory(error);
+    const hm_status status = hm_write_text(hm_format(arena, "%s.json", stem), hm_format(arena, "%s\n", text), error);
+    if (status == HM_OK) unlink(hm_format(arena, "%s.h5", stem));
+    free(text);
+    return status;
+}
+
+static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_evaluation *evaluation, json_t **result,
+                        hm_error *error) {
+    const char *stem = NULL;
+    HM_TRY(hm_on_root(context, find_stem(context, arena, evaluation, &stem, error), error));
+    HM_TRY(hm_share_text(context, arena, &stem, error));
+    if (stem && hm_is_root(context)) *result = load_result(hm_format(arena, "%s.json", stem));
+    bool known = *result;
+    hm_cluster_broadcast(&context->cluster, &known, sizeof known);
+    if (!known) HM_TRY(compute(context, evaluation, stem ? hm_format(arena, "%s.h5", stem) : NULL, result, error));
+    json_object_set_new(*result, "model", hm_json_path(evaluation->file));
+    json_object_set_new(*result, "update", json_integer(evaluation->update));
+    if (evaluation->data) json_object_set_new(*result, "data", hm_json_path(evaluation->data_name));
+    HM_TRY(hm_on_root(context, hm_deliver(context, json_incref(*result), hm_describe_evaluation, error), error));
+    return known || !stem ? HM_OK : hm_on_root(context, keep_result(arena, *result, stem, error), error);
+}
+
+hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *evaluation, hm_error *error) {
+    hm_arena arena = {0};
+    json_t *result = NULL;
+    const hm_status status = obtain(context, &arena, evaluation, &result, error);
+    json_decref(result);
+    hm_arena_free(&arena);
+    return status;
+}
+
+hm_status hm_known_log_z(const char *directory, const hm_model *model, double *log_z, hm_error *error) {
+    uint64_t digest = 0;
+    char prefix[32], path[PATH_MAX];
+    *log_z = NAN;
+    HM_TRY(hm_model_digest(model, &digest, error));
+    snprintf(prefix, sizeof prefix, "%016" PRIx64 "-", digest);
+    DIR *listing = directory ? opendir(directory) : NULL;
+    if (!listing) return HM_OK;
+    double narrowest = INFINITY;
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0 || !hm_ends_with(entry->d_name, ".json")) continue;
+        snprintf(path, sizeof path, "%s/%s", directory, entry->d_name);
+        json_t *result = load_result(path);
+        const json_t *estimate = json_object_get(result, "log_z");
+        const double width = hm_json_get_number(estimate, "high") - hm_json_get_number(estimate, "low");
+        if (json_is_true(json_object_get(estimate, "converged")) && width < narrowest) {
+            narrowest = width;
+            *log_z = hm_json_get_number(estimate, "value");
+        }
+        json_decref(result);
+    }
+    closedir(listing);
+    return HM_OK;
+}

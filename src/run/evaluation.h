@@ -1,0 +1,27 @@
+/* log Z and likelihood of a model, kept in its run folder so that neither results nor progress are lost. */
+#pragma once
+#include "data/dataset.h"
+#include "evaluate/ais.h"
+#include "run/context.h"
+
+typedef struct {
+    const hm_job *job;
+    const hm_model *model;
+    const char *method; /* auto, exact or ais */
+    hm_ais_settings ais;
+    const hm_dataset *data; /* NULL for log Z alone */
+    const char *data_name;
+    const char *file; /* the model's */
+    int64_t update;
+    const char *directory; /* for results and progress; NULL to keep none */
+} hm_evaluation;
+
+/* Entry `index` of the job's `evaluate`, without its last three fields. */
+hm_evaluation hm_evaluation_of_job(const hm_job *job, int index, const hm_model *model, const hm_dataset *splits);
+/* Local. Whether it can be done. */
+HM_MUST_CHECK hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error);
+/* Collective. Delivers the result of a checked evaluation. */
+HM_MUST_CHECK hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *evaluation, hm_error *error);
+
+/* Local. The best exact or converged log Z of this model that the directory holds; NaN if there is none. */
+HM_MUST_CHECK hm_status hm_known_log_z(const char *directory, const hm_model *model, double *log_z, hm_error *error);

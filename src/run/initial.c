@@ -1,0 +1,106 @@
+#include "run/initial.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <xxhash.h>
+
+#include "data/readers/reader.h"
+#include "run/graph.h"
+
+static const float WEIGHT_DEVIATION = 0.01F;
+
+static hm_status open_source(hm_arena *arena, const hm_source *source, const char **path, hm_reader **reader,
+                             hm_error *error) {
+    HM_TRY(hm_source_path(arena, source, path, error));
+    const hm_status status = hm_reader_open(*path, source->key, reader, error);
+    if (status != HM_OK) hm_error_prefix(error, "%s", source->place);
+    return status;
+}
+
+hm_status hm_shape_from_init(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
+    for (int i = 0; i < model->connection_count; i++) {
+        hm_layer *lower = &model->layers[model->connections[i].lower];
+        if (lower->shape.axes) continue;
+        const hm_source *weight = &hm_job_layer_of(job, model, &model->connections[i])->weight;
+        if (!weight->file)
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s: the size of \"%s\" is unknown; give data, a shape, or init weights",
+                           job->pathways[model->connections[i].lower].place, lower->name);
+        const char *path = NULL;
+        hm_reader *reader = NULL;
+        HM_TRY(open_source(arena, weight, &path, &reader, error));
+        lower->shape = hm_vector_shape(hm_min(hm_reader_shape(reader)->size[0], HM_MAX_UNITS));
+        hm_reader_close(reader);
+    }
+    return HM_OK;
+}
+
+/* A bias may have any shape that holds its values. Weights must be lower units x upper units. */
+static hm_status check_shape(const hm_shape *shape, const hm_buffer *buffer, bool is_bias, hm_error *error) {
+    const int64_t rows = shape->size[0], columns = hm_shape_product(shape, 1);
+    if (is_bias ? rows * columns == buffer->columns : rows == buffer->rows && columns == buffer->columns) return HM_OK;
+    if (is_bias)
+        return hm_fail(error, HM_BAD_INPUT, "holds %" PRId64 " values, but the layer has %" PRId64 " units",
+                       rows * columns, buffer->columns);
+    return hm_fail(error, HM_BAD_INPUT,
+                   "is %" PRId64 " x %" PRId64 ", but the weights are lower units x upper units, %" PRId64 " x %" PRId64
+                   "%s",
+                   rows, columns, buffer->rows, buffer->columns,
+                   columns == buffer->rows && rows == buffer->columns ? "; transpose it" : "");
+}
+
+static hm_status check_finite(const float *values, int64_t count, int64_t row, hm_error *error) {
+    for (int64_t i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return hm_fail(error, HM_BAD_INPUT, "row %" PRId64 ", column %" PRId64 " (counted from 0) is not finite",
+                           row, i);
+    return HM_OK;
+}
+
+/* `row` has room for a row of the buffer. Does nothing if the source is left out. */
+static hm_status import(hm_arena *arena, const hm_source *source, hm_buffer *buffer, bool is_bias, float *row,
+                        uint64_t *fingerprint, hm_error *error) {
+    if (!source->file) return HM_OK;
+    const char *path = NULL;
+    hm_reader *reader = NULL;
+    HM_TRY(open_source(arena, source, &path, &reader, error));
+    const hm_shape *shape = hm_reader_shape(reader);
+    hm_status status = check_shape(shape, buffer, is_bias, error), reading = HM_OK;
+    for (int64_t r = 0; status == HM_OK && r < buffer->rows; r++) {
+        reading = hm_reader_next(reader, row, is_bias ? shape->size[0] : 1, error);
+        status = reading == HM_OK ? check_finite(row, buffer->columns, r, error) : reading;
+        hm_buffer_write(buffer, (hm_range){r, 1}, row);
+        *fingerprint = XXH3_64bits_withSeed(row, (size_t)buffer->columns * sizeof *row, *fingerprint);
+    }
+    if (status != HM_OK && reading == HM_OK) hm_error_prefix(error, "%s", path);
+    if (status != HM_OK) hm_error_prefix(error, "%s", source->place);
+    hm_reader_close(reader);
+    return status;
+}
+
+hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *train, hm_model *model,
+                        uint64_t *fingerprint, hm_error *error) {
+    float *row = HM_NEW(arena, float, hm_model_widest_layer(model));
+    HM_TRY(hm_arena_check(arena, error));
+    *fingerprint = 0;
+    for (int i = 0; i < job->pathway_count; i++) {
+        hm_layer *layer = &model->layers[i];
+        if (model->knows_data) {
+            HM_TRY(hm_dataset_smoothed_means(train, i, row, error));
+            hm_buffer_write(&layer->data_mean, (hm_range){0, 1}, row);
+            hm_layer_bias_for_means(layer, row, &layer->bias);
+        }
+        HM_TRY(import(arena, &job->pathways[i].bias, &layer->bias, true, row, fingerprint, error));
+    }
+    for (int i = 0; i < model->connection_count; i++) {
+        const hm_connection *connection = &model->connections[i];
+        const hm_job_layer *upper = hm_job_layer_of(job, model, connection);
+        hm_buffer *matrix = hm_weights_matrix(connection->weights);
+        if (!upper->weight.file)
+            hm_kernel_fill_uniform(matrix, hm_key_at(hm_key_new(job->seed, HM_FOR_WEIGHTS), i), WEIGHT_DEVIATION);
+        HM_TRY(import(arena, &upper->weight, matrix, false, row, fingerprint, error));
+        HM_TRY(import(arena, &upper->bias, &model->layers[connection->upper].bias, true, row, fingerprint, error));
+    }
+    hm_model_refresh(model);
+    return HM_OK;
+}

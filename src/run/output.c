@@ -1,0 +1,81 @@
+#include "run/output.h"
+
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "store/store.h"
+
+hm_result hm_result_of_layer(const hm_layer *layer, int64_t rows, double scale) {
+    hm_result result = {
+        .name = layer->name, .type = HM_FLOAT32, .shape = {layer->shape.axes + 1, {rows}}, .white = scale};
+    for (int axis = 0; axis < layer->shape.axes; axis++) result.shape.size[axis + 1] = layer->shape.size[axis];
+    return result;
+}
+
+static bool same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool is_model_or_checkpoint(const char *path) {
+    hm_store *store = NULL;
+    hm_error ignored;
+    const bool opens = hm_exists(path) && hm_store_open(path, &store, &ignored) == HM_OK;
+    hm_store_close(store);
+    return opens;
+}
+
+static hm_status open_writer(const hm_saved *saved, const char *path, const hm_result *result, hm_writer **writer,
+                             hm_error *error) {
+    if (!path) return hm_fail(error, HM_BAD_INPUT, "name the file to write with -o");
+    if (is_model_or_checkpoint(path))
+        return hm_fail(error, HM_BAD_INPUT, "%s: holds a model, which the result would overwrite", path);
+    for (int i = 0; saved->data.rows && i < saved->data.layer_count; i++)
+        if (saved->data.matrices[i] && same_file(path, saved->data.matrices[i]->path))
+            return hm_fail(error, HM_BAD_INPUT, "%s: holds the data, which the result would overwrite", path);
+    return hm_writer_open(path, result, writer, error);
+}
+
+hm_status hm_check_output(const hm_context *context, const hm_saved *saved, const char *path, const hm_result *result,
+                          hm_error *error) {
+    hm_writer *writer = NULL;
+    const hm_status status = hm_on_root(context, open_writer(saved, path, result, &writer, error), error);
+    hm_writer_close(writer);
+    return status;
+}
+
+static hm_status write_rows(const hm_context *context, hm_arena *arena, hm_writer *writer, const char *path,
+                            hm_producer *producer, hm_error *error) {
+    const hm_cluster *cluster = &context->cluster;
+    const hm_result *result = &producer->result;
+    const int64_t total = result->shape.size[0], round_rows = hm_min(total, (int64_t)HM_SLAB_ROWS * cluster->size);
+    const size_t row_bytes = (size_t)hm_shape_product(&result->shape, 1) * hm_scalar_size(result->type);
+    void *mine = hm_alloc(arena, HM_SLAB_ROWS, row_bytes);
+    void *all = hm_alloc(arena, writer ? (size_t)round_rows : 0, row_bytes);
+    HM_TRY(hm_agree(context, hm_arena_check(arena, error), error));
+    for (int64_t first = 0; first < total; first += round_rows) {
+        const int64_t count = hm_min(round_rows, total - first);
+        const hm_range share = hm_cluster_share(cluster, count);
+        producer->produce(producer, (hm_range){first + share.first, share.count}, mine);
+        hm_cluster_gather(cluster, mine, all, count, row_bytes);
+        hm_status status = writer ? hm_writer_append(writer, all, count, error) : HM_OK;
+        if (status == HM_OK && hm_wants_to_stop(context) && first + count < total)
+            status = hm_fail(error, HM_FAILED, "stopped before the end, so %s was not written", path);
+        HM_TRY(hm_agree(context, status, error));
+        hm_show_progress(context, &(hm_progress){producer->task, first + count, total, ""});
+    }
+    return hm_on_root(context, hm_writer_commit(writer, error), error);
+}
+
+hm_status hm_write_output(const hm_context *context, const hm_saved *saved, const char *path, hm_producer *producer,
+                          hm_error *error) {
+    hm_arena arena = {0};
+    hm_writer *writer = NULL;
+    hm_status status = hm_on_root(context, open_writer(saved, path, &producer->result, &writer, error), error);
+    if (status == HM_OK) status = write_rows(context, &arena, writer, path, producer, error);
+    if (status == HM_OK) hm_note(context, "wrote %s", path);
+    hm_writer_close(writer);
+    hm_arena_free(&arena);
+    return status;
+}

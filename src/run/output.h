@@ -1,0 +1,22 @@
+/* A result of many rows, computed by all ranks and written in order by rank 0. */
+#pragma once
+#include "data/writers/writer.h"
+#include "evaluate/scorer.h"
+#include "run/saved.h"
+
+typedef struct hm_producer {
+    const char *task;
+    hm_result result;
+    /* Local. Computes at most HM_SLAB_ROWS rows. */
+    void (*produce)(struct hm_producer *self, hm_range rows, void *values);
+} hm_producer;
+
+/* Local. The result that is `rows` values of a layer. */
+hm_result hm_result_of_layer(const hm_layer *layer, int64_t rows, double scale);
+
+/* Collective. Refuses what hm_write_output would, at once, for a command that has long work to do before that. */
+HM_MUST_CHECK hm_status hm_check_output(const hm_context *context, const hm_saved *saved, const char *path,
+                                        const hm_result *result, hm_error *error);
+/* Collective. Never overwrites the model or the data. */
+HM_MUST_CHECK hm_status hm_write_output(const hm_context *context, const hm_saved *saved, const char *path,
+                                        hm_producer *producer, hm_error *error);

@@ -1,0 +1,145 @@
+/* Opening a run folder: one unchanged command starts a run, continues it, and leaves it alone once it has finished. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "learn/trainer.h"
+#include "report/metrics.h"
+#include "run/run.h"
+
+/* What rank 0 finds in the folder. */
+typedef struct {
+    hm_updates checkpoints;
+    int sound_count; /* the later ones are damaged */
+    hm_snapshot snapshot;
+} findings;
+
+/* A folder of the user's own may have files with a run's names. */
+static hm_status claim(hm_run *run, hm_error *error) {
+    const hm_folder *folder = &run->folder;
+    const char *const ours[] = {folder->job, folder->model, folder->metrics};
+    for (size_t i = 0; !hm_exists(folder->lock) && !hm_folder_is_run(folder) && i < HM_COUNT(ours); i++)
+        if (hm_exists(ours[i]))
+            return hm_fail(error, HM_BAD_INPUT, "%s is not a run folder, and training would overwrite %s; set `output`",
+                           folder->root, ours[i]);
+    HM_TRY(hm_make_folder(folder->root, error));
+    return hm_lock_claim(run->context, folder->lock, &run->lock, error);
+}
+
+/* Makes a file the one to restart from, if it is sound and further on than the one so far. */
+static hm_status consider(hm_run *run, findings *found, const char *path, bool *sound, hm_error *error) {
+    hm_snapshot snapshot;
+    const hm_status status = hm_snapshot_verify(path, error);
+    *sound = status == HM_OK;
+    if (status == HM_BAD_INPUT) hm_note(run->context, "passing over a damaged file: %s", error->message);
+    if (!*sound) return status == HM_BAD_INPUT ? HM_OK : status;
+    HM_TRY(hm_snapshot_read(&run->plan.arena, path, &snapshot, error));
+    const int64_t lead = run->restart ? snapshot.position.update - found->snapshot.position.update : 1;
+    if (path == run->folder.model) run->model_is_current = lead >= 0;
+    if (lead <= 0) return HM_OK;
+    run->restart = path;
+    found->snapshot = snapshot;
+    return HM_OK;
+}
+
+/* The newest sound checkpoint, or the finished model where that is further on. */
+static hm_status find_restart(hm_run *run, findings *found, const char *seed_file, hm_error *error) {
+    hm_arena *arena = &run->plan.arena;
+    const hm_folder *folder = &run->folder;
+    bool sound = false;
+    HM_TRY(hm_list_updates(arena, folder->checkpoints, &found->checkpoints, error));
+    for (found->sound_count = found->checkpoints.count; found->sound_count > 0; found->sound_count--) {
+        const int64_t update = found->checkpoints.items[found->sound_count - 1];
+        HM_TRY(consider(run, found, hm_file_of_update(arena, folder->checkpoints, update), &sound, error));
+        run->last_saved = sound ? update : 0;
+        if (sound) break;
+    }
+    if (hm_exists(folder->model)) HM_TRY(consider(run, found, folder->model, &sound, error));
+    if (run->restart) return HM_OK;
+    if (found->checkpoints.count > 0 || hm_exists(folder->model))
+        return hm_fail(error, HM_BAD_INPUT,
+                       "%s: has no sound checkpoint or model; remove the damaged ones to train from the start",
+                       folder->root);
+    run->restart = seed_file;
+    if (!seed_file) return HM_OK;
+    HM_TRY(hm_snapshot_verify(seed_file, error));
+    return hm_snapshot_read(arena, seed_file, &found->snapshot, error);
+}
+
+static hm_status check_continues(const hm_training_plan *plan, const hm_snapshot *earlier, hm_error *error) {
+    const hm_position *position = &earlier->position;
+    HM_TRY(hm_job_check_continues(&plan->job, &earlier->job, (int)position->stages_begun, error));
+    if (plan->init_fingerprint != earlier->init_fingerprint)
+        return hm_fail(error, HM_BAD_INPUT, "the arrays of `init` are not those that the run started from");
+    const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
+    if (earlier->train_fingerprint && plan->train_fingerprint != earlier->train_fingerprint)
+        return hm_fail(error, HM_BAD_INPUT, "data.train: the rows of %s are not those that the run was trained on",
+                       train->rows ? train->matrices[0]->path : "no file");
+    if (position->stages_begun == 0) return HM_OK;
+    const int last = (int)position->stages_begun - 1;
+    const int64_t updates = hm_stage_updates(&plan->job.stages[last], train->rows);
+    if (updates < position->stage_update)
+        return hm_fail(error, HM_BAD_INPUT, "stages.%d would have %" PRId64 " updates, but %" PRId64 " are done", last,
+                       updates, position->stage_update);
+    if (updates > position->stage_update && !earlier->has_state)
+        return hm_fail(error, HM_BAD_INPUT, "stages.%d cannot go on without a checkpoint; add a stage instead", last);
+    return HM_OK;
+}
+
+/* Removes what a killed run wrote after its last checkpoint, and sets damaged checkpoints aside. */
+static hm_status tidy(hm_run *run, const findings *found, hm_error *error) {
+    hm_arena *arena = &run->plan.arena;
+    const hm_folder *folder = &run->folder;
+    const char *const directories[] = {folder->checkpoints, folder->archive, folder->root};
+    for (size_t i = 0; i < HM_COUNT(directories); i++) {
+        HM_TRY(hm_make_folder(directories[i], error));
+        hm_drafts_sweep(directories[i]);
+    }
+    for (int i = found->sound_count; i < found->checkpoints.count; i++) {
+        const char *path = hm_file_of_update(arena, folder->checkpoints, found->checkpoints.items[i]);
+        if (rename(path, hm_format(arena, "%s.damaged", path)) != 0)
+            return hm_fail(error, HM_FAILED, "%s: cannot set it aside: %s", path, strerror(errno));
+        hm_note(run->context, "set aside as %s.damaged", path);
+    }
+    hm_updates archived;
+    HM_TRY(hm_list_updates(arena, folder->archive, &archived, error));
+    for (int i = 0; i < archived.count; i++)
+        if (archived.items[i] > run->position.update)
+            unlink(hm_file_of_update(arena, folder->archive, archived.items[i]));
+    return hm_write_text(folder->job, run->plan.job.yaml, error);
+}
+
+static hm_status survey(hm_run *run, const char *seed_file, hm_error *error) {
+    findings found = {0};
+    HM_TRY(claim(run, error));
+    HM_TRY(find_restart(run, &found, seed_file, error));
+    if (run->restart && check_continues(&run->plan, &found.snapshot, error) != HM_OK) {
+        hm_error_prefix(error, "%s holds another run (to start a new one, set `output`)", run->folder.root);
+        return HM_BAD_INPUT;
+    }
+    run->position = found.snapshot.position;
+    run->model_is_current &= found.snapshot.train_fingerprint == run->plan.train_fingerprint;
+    run->metrics_bytes = run->restart ? INT64_MAX : 0;
+    hm_registry own = {.arena = &run->plan.arena};
+    hm_run_register(run, &own);
+    if (found.snapshot.has_state) HM_TRY(hm_snapshot_restore(&run->context->cluster, run->restart, &own, error));
+    HM_TRY(tidy(run, &found, error));
+    return hm_metrics_rewind(run->folder.metrics, &run->metrics_bytes, error);
+}
+
+hm_status hm_run_open(hm_run *run, const char *seed_file, hm_error *error) {
+    const hm_context *context = run->context;
+    hm_model *model = &run->plan.model;
+    run->folder = hm_folder_at(&run->plan.arena, run->plan.output);
+    HM_TRY(hm_on_root(context, survey(run, seed_file, error), error));
+    HM_TRY(hm_share_text(context, &run->plan.arena, &run->restart, error));
+    hm_cluster_broadcast(&context->cluster, &run->position, sizeof run->position);
+    hm_cluster_broadcast(&context->cluster, &run->last_saved, sizeof run->last_saved);
+    hm_cluster_broadcast(&context->cluster, &run->model_is_current, sizeof run->model_is_current);
+    if (run->position.stages_begun == 0) return HM_OK;
+    HM_TRY(hm_agree(context, hm_snapshot_restore(&context->cluster, run->restart, &model->arrays, error), error));
+    hm_model_refresh(model);
+    return HM_OK;
+}

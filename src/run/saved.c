@@ -1,0 +1,130 @@
+#include "run/saved.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+
+static hm_status find_archived(hm_arena *arena, const hm_folder *folder, const char *at, const char **file,
+                               hm_error *error) {
+    char *end = NULL;
+    const int64_t update = strtoll(at, &end, 10);
+    if (end == at || *end) return hm_fail(error, HM_BAD_INPUT, "--at takes the number of an update, not \"%s\"", at);
+    *file = hm_file_of_update(arena, folder->archive, update);
+    if (!hm_exists(*file)) *file = hm_file_of_update(arena, folder->checkpoints, update);
+    if (hm_exists(*file)) return HM_OK;
+    return hm_fail(error, HM_BAD_INPUT, "%s: no model was kept at update %" PRId64 "; `harmonium inspect` lists them",
+                   folder->root, update);
+}
+
+static hm_status find_file(const hm_context *context, hm_arena *arena, const hm_query *query, const char **file,
+                           hm_error *error) {
+    *file = query->run;
+    if (!hm_is_folder(query->run))
+        return query->at ? hm_fail(error, HM_BAD_INPUT, "%s: --at needs a run folder", query->run) : HM_OK;
+    const hm_folder folder = hm_folder_at(arena, query->run);
+    if (query->at) return find_archived(arena, &folder, query->at, file, error);
+    *file = folder.model;
+    if (hm_exists(*file)) return HM_OK;
+    hm_updates saved;
+    HM_TRY(hm_list_updates(arena, folder.checkpoints, &saved, error));
+    if (saved.count == 0) return hm_fail(error, HM_BAD_INPUT, "%s: holds no model and no checkpoint", folder.root);
+    *file = hm_file_of_update(arena, folder.checkpoints, saved.items[saved.count - 1]);
+    hm_note(context, "%s has not finished training; using %s", folder.root, *file);
+    return HM_OK;
+}
+
+static hm_status read_split(hm_saved *saved, hm_split split, hm_error *error) {
+    const hm_snapshot *snapshot = &saved->snapshot;
+    if (saved->folder.root) {
+        HM_TRY(hm_job_load(&saved->arena, saved->folder.job, (hm_overrides){0}, &saved->job, error));
+        if (hm_job_check_continues(&saved->job, &snapshot->job, 0, error) != HM_OK) saved->job = snapshot->job;
+    }
+    while (split == HM_SPLITS || !hm_job_has_split(&saved->job, split)) {
+        if (saved->data_name)
+            return hm_fail(error, HM_BAD_INPUT, "%s: the job has no %s split", saved->file, saved->data_name);
+        if (split-- == HM_TRAIN) return HM_OK;
+    }
+    HM_TRY(hm_inputs_read_split(&saved->inputs, split, error));
+    const hm_dataset *train = &saved->inputs.splits[HM_TRAIN];
+    if (train->rows && snapshot->train_fingerprint && hm_dataset_fingerprint(train) != snapshot->train_fingerprint)
+        return hm_fail(error, HM_BAD_INPUT, "%s: its rows are no longer those that the model was trained on",
+                       train->matrices[0]->path);
+    saved->data = saved->inputs.splits[split];
+    saved->data_name = hm_split_names[split];
+    return HM_OK;
+}
+
+static hm_status read_rows(const hm_query *query, bool some_split, hm_saved *saved, hm_error *error) {
+    const int count = query->data.count;
+    if (count && query->split) return hm_fail(error, HM_BAD_INPUT, "give --data or --split, not both");
+    if (!count && query->preprocessed) return hm_fail(error, HM_BAD_INPUT, "--preprocessed goes with --data");
+    if (query->split) {
+        saved->data_name = query->split;
+        for (int split = 0; split < HM_SPLITS; split++)
+            if (strcmp(query->split, hm_split_names[split]) == 0) return read_split(saved, split, error);
+        return hm_fail(error, HM_BAD_INPUT, "--split is train, valid or test, not \"%s\"", query->split);
+    }
+    if (!count) return some_split ? read_split(saved, HM_SPLITS, error) : HM_OK;
+    hm_feed *feeds = HM_NEW(&saved->arena, hm_feed, count);
+    if (!feeds) return hm_out_of_memory(error);
+    for (int i = 0; i < count; i++) HM_TRY(hm_feed_parse(&saved->arena, query->data.items[i], &feeds[i], error));
+    saved->data_name = query->data.items[0];
+    return hm_inputs_read_feeds(&saved->inputs, feeds, count, query->preprocessed, &saved->data, error);
+}
+
+static hm_status read_all(const hm_query *query, bool some_split, hm_saved *saved, hm_error *error) {
+    hm_arena *arena = &saved->arena;
+    HM_TRY(hm_snapshot_read(arena, saved->file, &saved->snapshot, error));
+    HM_TRY(hm_snapshot_read_model(arena, saved->file, &saved->snapshot, &saved->model, error));
+    const char *root = hm_folder_around(arena, saved->file);
+    if (root) saved->folder = hm_folder_at(arena, hm_is_folder(query->run) ? query->run : root);
+    saved->job = saved->snapshot.job;
+    saved->inputs = (hm_inputs){.arena = arena, .job = &saved->job, .model = &saved->model};
+    return read_rows(query, some_split, saved, error);
+}
+
+hm_status hm_saved_open(const hm_context *context, const hm_query *query, bool some_split, hm_saved *saved,
+                        hm_error *error) {
+    HM_TRY(hm_on_root(context, find_file(context, &saved->arena, query, &saved->file, error), error));
+    HM_TRY(hm_share_text(context, &saved->arena, &saved->file, error));
+    HM_TRY(hm_agree(context, read_all(query, some_split, saved, error), error));
+    return hm_check_same_everywhere(context, hm_dataset_fingerprint(&saved->data), "data", error);
+}
+
+void hm_saved_close(hm_saved *saved) {
+    hm_inputs_free(&saved->inputs);
+    hm_arena_free(&saved->arena);
+}
+
+hm_status hm_saved_given_side(const hm_saved *saved, hm_side *side, hm_error *error) {
+    const hm_model *model = &saved->model;
+    if (!saved->data.rows)
+        return hm_fail(error, HM_BAD_INPUT, "give rows with --data %s=FILE, or with --split", model->layers[0].name);
+    *side = saved->data.matrices[0] ? HM_VISIBLE : HM_HIDDEN;
+    for (int i = 0; i < model->layer_count; i++)
+        if ((model->layers[i].side == *side) != (saved->data.matrices[i] != NULL))
+            return hm_fail(error, HM_BAD_INPUT, "give rows for the input layer or for the hidden one, not for both");
+    return HM_OK;
+}
+
+hm_status hm_saved_needs_inputs(const hm_saved *saved, hm_error *error) {
+    hm_side side = HM_VISIBLE;
+    HM_TRY(hm_saved_given_side(saved, &side, error));
+    if (side == HM_VISIBLE) return HM_OK;
+    return hm_fail(error, HM_BAD_INPUT, "the rows must be those of the input, \"%s\"", saved->model.layers[0].name);
+}
+
+hm_status hm_saved_target(const hm_saved *saved, const char *name, hm_side usual, int *layer, hm_error *error) {
+    const hm_model *model = &saved->model;
+    for (*layer = 0; model->layers[*layer].side != usual;) ++*layer;
+    const char *suggested = model->layers[*layer].name;
+    if (name) *layer = hm_model_find_layer(model, name);
+    if (*layer < 0)
+        return hm_fail(error, HM_BAD_INPUT, "the model has no layer \"%s\"; did you mean \"%s\"?", name, suggested);
+    if (saved->data.rows && saved->data.matrices[*layer])
+        return hm_fail(error, HM_BAD_INPUT, "\"%s\" is the layer that the rows give; did you mean \"%s\"?",
+                       model->layers[*layer].name, suggested);
+    return HM_OK;
+}
