@@ -1,8 +1,28 @@
-check = dependency('check', include_type: 'system')
+check = dependency('check', include_type: 'system', required: get_option('tests'))
+if not check.found()
+  subdir_done()
+endif
 testing = declare_dependency(include_directories: '.', dependencies: [internal, check],
-  link_with: [static_library('testing', 'support/testing.c', dependencies: [internal, check]), core])
+  link_with: [static_library('testing', 'support/testing.c', 'support/oracle.c', dependencies: [internal, check]), core])
 
-subdir('store')
+foreach name : ['base/numbers', 'kernel/kernel', 'store/store', 'data/hdf5', 'data/packed', 'data/shuffle',
+                'data/writers', 'infer/sampling', 'learn/learning', 'evaluate/log_z']
+  test(name, executable('test-' + name.replace('/', '-'), name.replace('/', '/test_') + '.c', dependencies: testing),
+    suite: 'unit', timeout: 300, env: {'OMP_WAIT_POLICY': 'passive'})
+endforeach
+
+# For more ranks than cores, on one machine, as root or not.
+mpi_settings = {
+  'OMPI_ALLOW_RUN_AS_ROOT': '1', 'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1', 'OMPI_MCA_rmaps_base_oversubscribe': '1',
+  'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe', 'OMPI_MCA_hwloc_base_binding_policy': 'none',
+  'OMPI_MCA_mpi_yield_when_idle': '1', 'OMPI_MCA_pml': 'ob1', 'OMPI_MCA_btl': 'self,vader',
+  'OMPI_MCA_oob_tcp_if_include': 'lo', 'OMPI_MCA_plm_rsh_agent': 'false',
+}
+ranks_test = executable('test-ranks', 'cluster/test_ranks.c', dependencies: testing)
+foreach ranks : ['2', '5']
+  test('cluster/' + ranks + '-ranks', find_program('mpirun'), args: ['-n', ranks, ranks_test], suite: 'mpi',
+    timeout: 300, env: mpi_settings)
+endforeach
+
 subdir('job')
-subdir('data')
 subdir('cli')

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
@@ -39,15 +40,18 @@ void *hm_alloc(hm_arena *arena, size_t count, size_t size) {
 
 const char *hm_format(hm_arena *arena, const char *format, ...) {
     va_list arguments;
+    char *made = NULL;
     va_start(arguments, format);
-    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    const int length = vasprintf(&made, format, arguments);
     va_end(arguments);
-    char *text = hm_alloc(arena, size, 1);
-    if (!text) return "";
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
-    va_end(arguments);
-    return text;
+    if (length < 0) {
+        arena->failed = true;
+        return "";
+    }
+    char *text = hm_alloc(arena, (size_t)length + 1, 1);
+    if (text) memcpy(text, made, (size_t)length + 1);
+    free(made);
+    return text ? text : "";
 }
 
 void hm_arena_free(hm_arena *arena) {

@@ -44,6 +44,10 @@ hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model 
 }
 
 void hm_trainer_start(hm_trainer *trainer) {
+    /* Weights of zero are a saddle: every hidden unit has the same gradient there, and the centred one is zero. */
+    const hm_model *model = trainer->rows.model;
+    for (int i = 0; i < model->connection_count; i++)
+        if (hm_weights_largest(model->connections[i].weights) == 0) hm_model_randomise(model, i, trainer->seed);
     if (!trainer->sampler->persists) return;
     const hm_key key = hm_trainer_key(trainer, HM_FOR_STARTING);
     hm_batch_load_any(&trainer->chains, &trainer->loader, hm_key_at(key, 0));

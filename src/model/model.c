@@ -4,6 +4,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+static const float WEIGHT_DEVIATION = 0.01F;
+
 void hm_model_allocate(hm_arena *arena, hm_model *model) {
     model->arrays = (hm_registry){.arena = arena};
     for (int i = 0; i < model->layer_count; i++) {
@@ -27,6 +29,13 @@ void hm_model_allocate(hm_arena *arena, hm_model *model) {
         hm_register(&model->arrays, (hm_entry){hm_format(arena, "/model/connections/%s/weight", connection->name),
                                                hm_matrix_shape(matrix->rows, matrix->columns), .buffer = matrix});
     }
+}
+
+void hm_model_randomise(const hm_model *model, int connection, int64_t seed) {
+    hm_weights *weights = model->connections[connection].weights;
+    hm_kernel_fill_uniform(hm_weights_matrix(weights), hm_key_at(hm_key_new(seed, HM_FOR_WEIGHTS), connection),
+                           WEIGHT_DEVIATION);
+    hm_weights_refresh(weights);
 }
 
 bool hm_model_refresh(hm_model *model) {

@@ -38,6 +38,8 @@ typedef struct {
 
 /* Gives a described graph its parameters, all zero. Refresh it once they are set. */
 void hm_model_allocate(hm_arena *arena, hm_model *model);
+/* Gives a connection small random weights. */
+void hm_model_randomise(const hm_model *model, int connection, int64_t seed);
 /* Call after writing parameters. Returns whether they are all finite. */
 bool hm_model_refresh(hm_model *model);
 

@@ -7,8 +7,6 @@
 #include "data/readers/reader.h"
 #include "run/graph.h"
 
-static const float WEIGHT_DEVIATION = 0.01F;
-
 static hm_status open_source(hm_arena *arena, const hm_source *source, const char **path, hm_reader **reader,
                              hm_error *error) {
     HM_TRY(hm_source_path(arena, source, path, error));
@@ -96,8 +94,7 @@ hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *tr
         const hm_connection *connection = &model->connections[i];
         const hm_job_layer *upper = hm_job_layer_of(job, model, connection);
         hm_buffer *matrix = hm_weights_matrix(connection->weights);
-        if (!upper->weight.file)
-            hm_kernel_fill_uniform(matrix, hm_key_at(hm_key_new(job->seed, HM_FOR_WEIGHTS), i), WEIGHT_DEVIATION);
+        if (!upper->weight.file) hm_model_randomise(model, i, job->seed);
         HM_TRY(import(arena, &upper->weight, matrix, false, row, fingerprint, error));
         HM_TRY(import(arena, &upper->bias, &model->layers[connection->upper].bias, true, row, fingerprint, error));
     }

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "kernel/kernel.h"
+
 hm_error error;
 hm_arena arena;
 
@@ -46,6 +48,7 @@ int main(int argc, char **argv) {
     (void)argc;
     char scratch[] = "/tmp/harmonium-test-XXXXXX";
     if (!mkdtemp(scratch) || chdir(scratch) != 0) return EXIT_FAILURE;
+    if (hm_kernel_select(getenv("HARMONIUM_ISA"), 1, &error) != HM_OK) return EXIT_FAILURE;
     Suite *suite = suite_create(basename(argv[0]));
     TCase *tests = tcase_create("all");
     tcase_add_checked_fixture(tests, NULL, empty_arena);

@@ -111,13 +111,15 @@ HM_INLINE void add_nibbles(struct wide sum[STRIP], const nibble_table table, uin
     }
 }
 
-/* Between tiles a row's sum waits in `waiting`; at the end of a block it goes to `out`. */
+/* Between tiles a row's sum waits in `waiting`; at the end of a block it goes to `out`.
+ * Meanwhile the strip that will be tabulated next is fetched, a row at a time. */
 __attribute__((noinline)) static void look_up_tile(const nibble_table table, const uint64_t *words, int rows,
                                                    int64_t tile, bool closes, struct wide (*waiting)[STRIP],
-                                                   int_lanes *out) {
+                                                   int_lanes *out, const short_lanes *next) {
     const bool opens = tile % BLOCK_TILES == 0;
     for (int r = 0; r < rows; r++) {
         struct wide sum[STRIP];
+        __builtin_prefetch(next + r / STRIP * SHORT_VECTORS + r % STRIP, 0, 2);
         HM_UNROLL
         for (int v = 0; v < STRIP; v++) sum[v] = opens ? (struct wide){0} : waiting[r][v];
         add_nibbles(sum, table, words[r]);
@@ -136,9 +138,11 @@ static void sum_by_nibbles(const hm_plan *plan, const hm_table *table, hm_task t
     for (int nibble = 0; nibble < NIBBLES; nibble++) memset(subsets[nibble][0], 0, sizeof subsets[nibble][0]);
     for (int strip = 0; strip < SHORT_VECTORS; strip += STRIP)
         for (int64_t tile = 0; tile < plan->tiles; tile++) {
-            tabulate(subsets, (const short_lanes *)hm_table_tile(table, task.panel, tile) + strip);
+            const short_lanes *rows = (const short_lanes *)hm_table_tile(table, task.panel, tile) + strip;
+            tabulate(subsets, rows);
             look_up_tile(subsets, hm_at(plan->from, tile, task.first), task.rows, tile,
-                         (tile + 1) % BLOCK_TILES == 0 || tile + 1 == plan->tiles, waiting, out + 2 * strip);
+                         (tile + 1) % BLOCK_TILES == 0 || tile + 1 == plan->tiles, waiting, out + 2 * strip,
+                         rows + TABLE_TILE_ROWS * SHORT_VECTORS);
         }
 }
 

@@ -1,0 +1,104 @@
+/* Runs under mpirun. A failed assertion would strand the other ranks, so each test agrees on its verdict first. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "evaluate/ais.h"
+#include "evaluate/exact.h"
+#include "support/training.h"
+
+static hm_cluster world;
+
+static void leave(void) { hm_cluster_close(&world); }
+
+static bool everywhere(bool holds) {
+    int32_t failures = !holds;
+    hm_cluster_sum(&world, &failures, 1);
+    return failures == 0;
+}
+
+static void join(void) {
+    assert_ok(hm_cluster_open(&world, &error));
+    ck_assert_int_gt(world.size, 1);
+    atexit(leave);
+}
+
+START_TEST(shares_join_in_order) {
+    const int64_t count = (int64_t[]){0, 1, 7, 100}[_i];
+    const hm_range share = hm_cluster_share(&world, count);
+    int64_t mine[100], all[100], wrong = 0;
+    for (int64_t i = 0; i < share.count; i++) mine[i] = share.first + i;
+    hm_cluster_join(&world, mine, all, count, sizeof *all);
+    for (int64_t i = 0; i < count; i++) wrong += all[i] != i;
+    ck_assert(everywhere(wrong == 0));
+}
+END_TEST
+
+START_TEST(a_failure_on_the_last_rank_reaches_all) {
+    const bool last = world.rank == world.size - 1;
+    const hm_status status = hm_cluster_agree(&world, last ? hm_fail(&error, HM_BAD_INPUT, "no file") : HM_OK, &error);
+    const char *expected = hm_format(&arena, "rank %d: no file", world.size - 1);
+    ck_assert(everywhere(status == HM_BAD_INPUT && strcmp(error.message, expected) == 0));
+}
+END_TEST
+
+static hm_dataset some_rows(const hm_model *model, bool graded) {
+    float rows[23 * 9];
+    seed_numbers(1);
+    for (size_t i = 0; i < HM_COUNT(rows); i++) rows[i] = graded ? (float)next_number() : next_number() < 0.3;
+    return dataset_of(model, rows, 23);
+}
+
+START_TEST(training_has_the_bits_of_one_rank) {
+    static const char *const STAGES[] = {"{updates: 50, batch: 11}",
+                                         "{updates: 50, batch: 1, sampler: {chains: 2}, optimizer: {momentum: 0.5}}",
+                                         "{updates: 50, batch: 7, sampler: {method: cd, sweeps: 2}, optimizer: adam}"};
+    const hm_cluster alone = hm_cluster_alone();
+    const machine m = random_machine(_i, 9, 7, 0.5);
+    uint64_t digests[3];
+    assert_ok(hm_model_digest(model_of(&m), &digests[2], &error));
+    for (int together = 0; together < 2; together++) {
+        hm_model *model = model_of(&m);
+        const hm_dataset data = some_rows(model, _i >= 3);
+        train_to_the_end(trainer_for(together ? &world : &alone, model, &data, STAGES[_i % 3]));
+        assert_ok(hm_model_digest(model, &digests[together], &error));
+    }
+    ck_assert(everywhere(digests[0] == digests[1] && digests[0] != digests[2]));
+}
+END_TEST
+
+START_TEST(one_vote_is_enough) {
+    const machine m = random_machine(0, 9, 7, 0.5);
+    hm_model *model = model_of(&m);
+    const hm_dataset data = some_rows(model, false);
+    const hm_trainer *trainer = trainer_for(&world, model, &data, "{}");
+    const hm_votes votes = hm_statistics_reduce(trainer->statistics, (hm_votes){.stop = world.rank == 1});
+    ck_assert(everywhere(votes.stop && !votes.save));
+}
+END_TEST
+
+START_TEST(log_z_has_the_bits_of_one_rank) {
+    const hm_cluster alone = hm_cluster_alone();
+    const machine m = random_machine(1, 9, 7, 1);
+    const hm_model *model = model_of(&m);
+    const hm_dataset data = some_rows(model, false);
+    hm_estimate estimates[2];
+    double exact[2];
+    for (int together = 0; together < 2; together++) {
+        const hm_cluster *cluster = together ? &world : &alone;
+        const hm_ais_settings settings = {_i ? 2 : 37, 120, 1};
+        assert_ok(hm_ais_log_z(cluster, model, &data, settings, NULL, &estimates[together], &error));
+        assert_ok(hm_exact_log_z(cluster, model, NULL, &exact[together], &error));
+    }
+    ck_assert(everywhere(estimates[0].value == estimates[1].value && estimates[0].reverse == estimates[1].reverse &&
+                         exact[0] == exact[1]));
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_unchecked_fixture(tests, join, NULL);
+    tcase_add_loop_test(tests, shares_join_in_order, 0, 4);
+    tcase_add_test(tests, a_failure_on_the_last_rank_reaches_all);
+    tcase_add_loop_test(tests, training_has_the_bits_of_one_rank, 0, 6);
+    tcase_add_test(tests, one_vote_is_enough);
+    tcase_add_loop_test(tests, log_z_has_the_bits_of_one_rank, 0, 2);
+}

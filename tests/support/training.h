@@ -1,0 +1,28 @@
+/* Training a model in memory, with no run folder. */
+#pragma once
+#include "learn/trainer.h"
+#include "support/oracle.h"
+
+/* `stage` is one stage's YAML. */
+static inline hm_trainer *trainer_for(const hm_cluster *cluster, hm_model *model, const hm_dataset *data,
+                                      const char *stage) {
+    hm_job *job = HM_NEW(&arena, hm_job, 1);
+    const char *text = hm_format(
+        &arena, "{model: {pathways: {v: {layers: [{name: h, size: 1}]}}}, data: {train: {v: unread}}, stages: [%s]}",
+        stage);
+    assert_ok(hm_job_parse(&arena, text, "test", (hm_overrides){0}, job, &error));
+    hm_trainer *trainer = hm_trainer_new(&arena, cluster, model, data, job, 0);
+    assert_ok(hm_arena_check(&arena, &error));
+    hm_trainer_start(trainer);
+    return trainer;
+}
+
+static inline void train_to_the_end(hm_trainer *trainer) {
+    for (; trainer->update < trainer->updates; trainer->update++) {
+        hm_trainer_load(trainer);
+        trainer->objective->gather(trainer);
+        hm_statistics_reduce(trainer->statistics, (hm_votes){0});
+        ck_assert_ptr_null(
+            hm_optimizer_step(trainer->optimizer, trainer->statistics, trainer->update, trainer->updates));
+    }
+}
