@@ -1,0 +1,1 @@
+"""Times Harmonium beside its peers. Start it with bench/run."""

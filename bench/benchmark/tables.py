@@ -1,0 +1,70 @@
+"""The cases and tasks. A new model family also needs an entry in command.MODELS and in each peer's JOBS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import datasets
+from .work import Kind, Work
+
+PEER_SHARE = 50  # a peer's loop is this many times shorter than Harmonium's run
+FEWEST_STEPS = 2
+FEWEST_AIS_STEPS = 20  # Harmonium settles its reverse chains for a twentieth of the steps
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    kind: Kind
+    unit: str  # what a time is given for
+    sweeps: int = 0
+    rows: int = 0  # 0 for the case's batch
+    share: float = 1  # of the case's length
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    about: str
+    load: Callable[[], Any]
+    hidden: int
+    batch: int
+    length: int  # PCD-1 updates that take Harmonium a few seconds on one core
+    tasks: tuple[str, ...]
+    family: str = "rbm"
+
+
+TASKS = (
+    Task("pcd-1", "train", "update", sweeps=1),
+    Task("pcd-10", "train", "update", sweeps=10, share=0.25),
+    Task("ais", "ais", "step", rows=128),
+    Task("infer", "infer", "job"),
+    Task("score", "score", "job"),
+    Task("sample", "sample", "job", sweeps=100, rows=1024),
+    Task("exact", "exact", "job"),
+)
+
+# Probabilities have no likelihood. `score` would include the exact sum on a small model.
+CORE = ("pcd-1", "pcd-10", "infer")
+USUAL = (*CORE, "ais", "score", "sample")
+SMALL = (*CORE, "ais", "sample", "exact")
+LARGE = (*CORE, "ais", "score")
+
+CASES = (
+    Case("mnist", "binarised MNIST", datasets.mnist, 500, 128, 5000, USUAL),
+    Case("fashion", "Fashion-MNIST cut at 0.5", datasets.fashion, 500, 128, 4000, USUAL),
+    Case("odd", "651 pixels of that", lambda: datasets.fashion_crop(651), 333, 100, 6000, USUAL),
+    Case("small", "123 pixels of that", lambda: datasets.fashion_crop(123), 23, 128, 40000, SMALL),
+    Case("grey", "Fashion-MNIST as probabilities", datasets.grey_fashion, 500, 128, 2000, CORE),
+    Case("large", "random bits", lambda: datasets.random_bits(4096, 4096), 4096, 256, 80, LARGE),
+)
+
+
+def work_for(case: Case, task: Task, folder: Path, scale: float) -> Work:
+    length = max(FEWEST_AIS_STEPS if task.kind == "ais" else FEWEST_STEPS, round(case.length * task.share * scale))
+    return Work(case.family, task.kind, case.hidden, task.rows or case.batch, task.sweeps, length, folder)
+
+
+def peer_length(work: Work) -> int:
+    return max(FEWEST_AIS_STEPS if work.kind == "ais" else FEWEST_STEPS, work.length // PEER_SHARE)
