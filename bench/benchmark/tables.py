@@ -52,7 +52,7 @@ SMALL = (*CORE, "ais", "sample", "exact")
 LARGE = (*CORE, "ais", "score")
 
 CASES = (
-    Case("mnist", "binarised MNIST", datasets.mnist, 500, 128, 5000, USUAL),
+    Case("mnist", "binarised MNIST", datasets.mnist, 500, 128, 10000, USUAL),
     Case("fashion", "Fashion-MNIST cut at 0.5", datasets.fashion, 500, 128, 4000, USUAL),
     Case("odd", "651 pixels of that", lambda: datasets.fashion_crop(651), 333, 100, 6000, USUAL),
     Case("small", "123 pixels of that", lambda: datasets.fashion_crop(123), 23, 128, 40000, SMALL),

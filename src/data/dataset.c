@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+enum { ROWS_AHEAD = 8 }; /* shuffled rows are far apart, so they are fetched early */
+
 static int64_t stored_row(const hm_dataset *data, int64_t row) { return data->subset ? data->subset[row] : row; }
 
 hm_status hm_dataset_hold_out(hm_arena *arena, hm_dataset *data, int64_t count, hm_key key, hm_dataset *held,
@@ -67,9 +69,9 @@ void hm_loader_load(hm_loader *loader, int layer, hm_noise noise, hm_buffer *out
     const bool draws = out->form == HM_BITS && matrix->storage != HM_PACKED_BITS;
     hm_buffer *target = draws ? &loader->probabilities[layer] : out;
     target->rows = out->rows;
-    for (int64_t r = 0; r < out->rows; r++) /* shuffled rows are far apart: start fetching them all */
-        __builtin_prefetch(hm_matrix_stored_row(matrix, stored_row(loader->data, loader->rows[r])));
     for (int64_t r = 0; r < out->rows; r++) {
+        if (r + ROWS_AHEAD < out->rows)
+            hm_matrix_prefetch(matrix, stored_row(loader->data, loader->rows[r + ROWS_AHEAD]));
         const int64_t row = stored_row(loader->data, loader->rows[r]);
         if (target->form == HM_BITS) {
             hm_buffer_write_bits(target, r, hm_matrix_stored_row(matrix, row));

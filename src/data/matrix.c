@@ -19,6 +19,14 @@ const void *hm_matrix_stored_row(const hm_matrix *matrix, int64_t row) {
     return (const char *)matrix->values + (size_t)row * row_bytes(matrix->storage, matrix->columns);
 }
 
+/* The processor finds the rest of a long row by itself. */
+void hm_matrix_prefetch(const hm_matrix *matrix, int64_t row) {
+    const char *stored = hm_matrix_stored_row(matrix, row);
+    const int64_t bytes = hm_min(1024, (int64_t)row_bytes(matrix->storage, matrix->columns));
+    for (int64_t at = 0; at < bytes; at += 64) __builtin_prefetch(stored + at);
+    __builtin_prefetch(stored + bytes - 1);
+}
+
 void hm_matrix_row(const hm_matrix *matrix, int64_t row, float *values) {
     const void *stored = hm_matrix_stored_row(matrix, row);
     const int64_t columns = matrix->columns;

@@ -33,4 +33,5 @@ HM_MUST_CHECK hm_status hm_matrix_read(hm_arena *arena, const hm_source *source,
 void hm_matrix_free(hm_matrix *matrix);
 
 const void *hm_matrix_stored_row(const hm_matrix *matrix, int64_t row);
+void hm_matrix_prefetch(const hm_matrix *matrix, int64_t row);
 void hm_matrix_row(const hm_matrix *matrix, int64_t row, float *values);

@@ -6,9 +6,6 @@
 #include "evaluate/verdict.h"
 #include "model/model.h"
 
-#define HM_AIS_MOST_CHAINS (INT64_C(1) << 22)
-#define HM_AIS_MOST_STEPS INT64_C(10000000) /* beyond this, floats cannot tell the temperatures apart */
-
 typedef struct {
     int64_t chains; /* 0 for the default */
     int64_t steps;  /* 0 to lengthen the run until it converges or a budget ends */

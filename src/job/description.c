@@ -176,8 +176,9 @@ static const hm_setting stage_keys[] = {
 static const hm_setting evaluation_keys[] = {
     {"method", "auto sums exactly where it can, and otherwise runs AIS.", WORD("auto", "exact", "ais"),
      .fallback = "auto"},
-    {"chains", "AIS chains; by default the evaluator chooses.", INTEGER(2, 1 << 24), FOR_METHOD("auto", "ais")},
-    {"steps", "AIS steps; by default the evaluator chooses.", INTEGER(1, 1e9), FOR_METHOD("auto", "ais")},
+    {"chains", "AIS chains; by default the evaluator chooses.", INTEGER(2, HM_AIS_MOST_CHAINS),
+     FOR_METHOD("auto", "ais")},
+    {"steps", "AIS steps; by default the evaluator chooses.", INTEGER(1, HM_AIS_MOST_STEPS), FOR_METHOD("auto", "ais")},
     {"split", "The rows to score; by default test, else valid, else train.", WORD(SPLIT_NAMES), .derive = default_split,
      .rule = hm_rule_split_exists},
     {0},

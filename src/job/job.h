@@ -77,6 +77,9 @@ typedef struct {
     hm_job_optimizer optimizer;
 } hm_job_stage;
 
+#define HM_AIS_MOST_CHAINS (INT64_C(1) << 22)
+#define HM_AIS_MOST_STEPS INT64_C(10000000) /* beyond this, floats cannot tell the temperatures apart */
+
 typedef struct {
     const char *method;    /* auto, exact or ais */
     int64_t chains, steps; /* 0: the evaluator chooses */

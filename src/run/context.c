@@ -69,7 +69,7 @@ hm_status hm_share_text(const hm_context *context, hm_arena *arena, const char *
     hm_cluster_broadcast(&context->cluster, &size, sizeof size);
     char *copy = size ? hm_alloc(arena, size, 1) : NULL;
     HM_TRY(hm_agree(context, size && !copy ? hm_out_of_memory(error) : HM_OK, error));
-    if (copy && hm_is_root(context)) memcpy(copy, *text, size);
+    if (copy && *text && hm_is_root(context)) memcpy(copy, *text, size);
     hm_cluster_broadcast(&context->cluster, copy, size);
     *text = copy;
     return HM_OK;

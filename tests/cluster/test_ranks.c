@@ -44,7 +44,7 @@ END_TEST
 static hm_dataset some_rows(const hm_model *model, bool graded) {
     float rows[23 * 9];
     seed_numbers(1);
-    for (size_t i = 0; i < HM_COUNT(rows); i++) rows[i] = graded ? (float)next_number() : next_number() < 0.3;
+    for (size_t i = 0; i < HM_COUNT(rows); i++) rows[i] = (float)(graded ? next_number() : next_number() < 0.3);
     return dataset_of(model, rows, 23);
 }
 

@@ -61,8 +61,9 @@ static void assert_same_bits(int layout, const void **first, const void *result,
 static double softplus(double x) { return fmax(x, 0) + log1p(exp(-fabs(x))); }
 
 START_TEST(layer_updates_match_plain_sums) {
-    const problem p = PROBLEMS[_i / 6];
+    const problem p = PROBLEMS[_i / 12];
     const hm_form form = (hm_form[]){HM_BITS, HM_FRACTIONS, HM_REALS}[_i % 3];
+    const bool unrounded = _i / 6 % 2;
     const bool down = _i / 3 % 2; /* then the matrix is upper x lower, so that the sum is still over `lower` units */
     seed_numbers((unsigned)_i);
     const float *w = random_values(p.lower * p.upper, -p.spread, p.spread), *bias = random_values(p.upper, -2, 2);
@@ -81,6 +82,7 @@ START_TEST(layer_updates_match_plain_sums) {
                                             .input_count = 1,
                                             .bias = buffer_of(HM_REALS, 1, p.upper, bias),
                                             .beta = 1,
+                                            .unrounded = unrounded,
                                             .noise = {hm_key_new(1, HM_FOR_SAMPLING), 5},
                                             .draws = draws,
                                             .means = means,
@@ -90,8 +92,9 @@ START_TEST(layer_updates_match_plain_sums) {
         assert_same_bits(layout, &first[1], values_of(draws), sizeof(float) * p.rows * p.upper);
         assert_same_bits(layout, &first[2], normalisers, sizeof(double) * p.rows);
     }
+    ck_assert(first[0] && first[2]);
     /* Six deviations of the sum of the roundings, or of float32's own. */
-    const bool rounded = form != HM_REALS && p.spread < 16;
+    const bool rounded = !unrounded && form != HM_REALS && p.spread < 16;
     const double tolerance = 6 * sqrt(p.lower / 6.0) * p.spread * (rounded ? 1.0 / 1800 : 3e-7) + 1e-6;
     for (int r = 0; r < p.rows; r++) {
         double normaliser = 0, worst = 0;
@@ -277,6 +280,7 @@ START_TEST(a_step_follows_its_formula) {
         assert_same_bits(layout, &results[1], values_of(gradient.lower.bias), sizeof(float) * LOWER);
         assert_same_bits(layout, &results[2], values_of(gradient.upper.bias), sizeof(float) * UPPER);
     }
+    ck_assert(results[0] && results[1] && results[2]);
     double lower_bias[LOWER] = {0}, upper_bias[UPPER] = {0}, worst = 0;
     for (int at = 0; at < ALL; at++) {
         const int i = at / UPPER, j = at % UPPER;
@@ -306,7 +310,7 @@ START_TEST(weights_that_are_not_finite_show) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, layer_updates_match_plain_sums, 0, 6 * HM_COUNT(PROBLEMS));
+    tcase_add_loop_test(tests, layer_updates_match_plain_sums, 0, 12 * HM_COUNT(PROBLEMS));
     tcase_add_loop_test(tests, the_largest_sums_do_not_overflow, 0, LAYOUTS);
     tcase_add_loop_test(tests, kept_sums_give_the_bits_of_fresh_ones, 0, LAYOUTS);
     tcase_add_loop_test(tests, a_rise_is_the_difference_of_normalisers, 0, 4);

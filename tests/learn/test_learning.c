@@ -36,7 +36,8 @@ static machine finite_differences(machine m, const float *rows) {
 static float *random_rows(bool graded, int count) {
     float *rows = HM_NEW(&arena, float, count *VISIBLE);
     for (int i = 0; i < count * VISIBLE; i++)
-        rows[i] = i >= ROWS * VISIBLE ? rows[i - ROWS * VISIBLE] : graded ? (float)next_number() : next_number() < 0.4F;
+        rows[i] =
+            i >= ROWS * VISIBLE ? rows[i - ROWS * VISIBLE] : (float)(graded ? next_number() : next_number() < 0.4);
     return rows;
 }
 
@@ -123,7 +124,7 @@ START_TEST(training_from_zero_weights_learns) {
     const hm_cluster alone = hm_cluster_alone();
     float rows[COUNT * VISIBLE];
     seed_numbers(5);
-    for (int i = 0; i < COUNT * VISIBLE; i++) rows[i] = (i / VISIBLE % 3 == 0) != (next_number() < 0.1);
+    for (int i = 0; i < COUNT * VISIBLE; i++) rows[i] = (float)((i / VISIBLE % 3 == 0) != (next_number() < 0.1));
     hm_model *model = model_of(&(machine){.visible = VISIBLE, .hidden = HIDDEN, .first_input = VISIBLE});
     const hm_dataset data = dataset_of(model, rows, COUNT);
     train_to_the_end(trainer_for(&alone, model, &data, STAGES[_i]));

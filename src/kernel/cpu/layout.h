@@ -26,14 +26,16 @@ static inline void *hm_at(const hm_buffer *buffer, int64_t panel, int64_t row) {
  * pads lists to whole groups. No entry exceeds HM_ONE in magnitude, so 16 of them sum within an int16. */
 typedef struct {
     int16_t *data;
-    int64_t row_tiles;
+    int64_t row_tiles, columns;
 } hm_table;
 
 enum { TABLE_TILE_ROWS = TILE + 1 };
+/* A table of remainders, each at most 1/2, counts in this many steps to the unit. */
+enum { FINE_STEPS = 2 * HM_ONE - 2 };
 
 static inline hm_table hm_table_new(hm_arena *arena, int64_t rows, int64_t columns) {
     return (hm_table){HM_NEW(arena, int16_t, hm_tiles(columns) * hm_tiles(rows) * TABLE_TILE_ROWS * TILE),
-                      hm_tiles(rows)};
+                      hm_tiles(rows), columns};
 }
 
 static inline int16_t *hm_table_tile(const hm_table *table, int64_t panel, int64_t row_tile) {

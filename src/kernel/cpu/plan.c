@@ -13,10 +13,8 @@ hm_plan hm_plan_new(hm_arena *arena, const hm_buffer *from) {
     const int64_t entries = hm_divide_up(from->capacity, BAND_ROWS) * plan.band_size;
     plan.indices = HM_NEW(arena, uint16_t, entries);
     plan.spans = HM_NEW(arena, hm_span, from->capacity * plan.blocks);
-    if (from->form == HM_BITS)
-        plan.previous = hm_buffer_new(arena, HM_BITS, from->capacity, from->columns);
-    else
-        plan.factors = HM_NEW(arena, hm_factor, entries);
+    plan.factors = HM_NEW(arena, hm_factor, (from->capacity + TEAM_ROWS) * plan.tiles * TABLE_TILE_ROWS);
+    if (from->form == HM_BITS) plan.previous = hm_buffer_new(arena, HM_BITS, from->capacity, from->columns);
     return plan;
 }
 
@@ -25,15 +23,16 @@ static hm_method cheapest(const hm_plan *plan, bool warm) {
     const int64_t rows = plan->from->rows, lists = rows * plan->blocks;
     const int64_t by_lists = hm_cpu->count_bits(plan->from, NULL) + 12 * lists;
     const int64_t by_changes = warm ? hm_cpu->count_bits(plan->from, &plan->previous) + 24 * lists : INT64_MAX;
-    const int64_t by_nibbles = plan->tiles * (11 * rows + 300 * hm_divide_up(rows, CHUNK_ROWS));
+    const int64_t by_nibbles = hm_divide_up(plan->from->columns, 16) * (3 * rows + 70 * hm_divide_up(rows, CHUNK_ROWS));
     if (by_nibbles < hm_min(by_lists, by_changes)) return HM_BY_NIBBLES;
     return by_changes < by_lists ? HM_BY_CHANGES : HM_BY_LISTS;
 }
 
-void hm_plan_make(hm_plan *plan, bool unrounded, bool warm) {
-    plan->method = unrounded ? HM_BY_REALS : plan->from->form == HM_BITS ? cheapest(plan, warm) : HM_BY_FRACTIONS;
+void hm_plan_make(hm_plan *plan, bool reals, bool warm) {
+    plan->method = reals ? HM_BY_REALS : plan->from->form == HM_BITS ? cheapest(plan, warm) : HM_BY_FRACTIONS;
     if (plan->method == HM_BY_NIBBLES) return;
-    const hm_tasks tasks = hm_tasks_of(plan->from->rows, TILE, BAND_ROWS, 15 * plan->tiles);
+    const hm_tasks tasks =
+        hm_tasks_of(plan->from->rows, TILE, BAND_ROWS, (plan->from->form == HM_BITS ? 15 : 40) * plan->tiles);
     HM_SHARE(tasks)
     for (int64_t band = 0; band < hm_divide_up(tasks.rows, BAND_ROWS); band++) hm_cpu->list_band(plan, band);
 }

@@ -4,11 +4,27 @@
 #include "kernel/cpu/plan.h"
 #include "kernel/cpu/tasks.h"
 
+_Alignas(64) static const float HM_ZEROS[TILE];
+
+/* Rows of a panel whose last addition is still to be done:  start[row * start_stride] + factor * sums[row]. */
+typedef struct {
+    const float *start;
+    int start_stride;    /* TILE, or 0 if all rows start alike */
+    const int32_t *sums; /* [row][TILE], or NULL */
+    float factor;
+} hm_partial;
+
+static inline hm_partial hm_partial_from(hm_partial partial, int row) {
+    partial.start += row * partial.start_stride;
+    if (partial.sums) partial.sums += row * TILE;
+    return partial;
+}
+
 /* Part of a layer update. The field is base + beta * gap. */
 typedef struct {
     const hm_layer_update *update;
     hm_task task;
-    const float *gap;  /* [row][TILE] */
+    hm_partial gap;
     const float *base; /* [TILE] */
 } hm_activation;
 
@@ -17,7 +33,7 @@ typedef struct {
     hm_step_rule rule;
     float decay, scale;
     int rows;
-    const float *terms;                         /* [row][TILE] */
+    hm_partial terms;
     const float *lower_offset, *lower_gradient; /* [row] */
     const float *upper_offset, *upper_gradient; /* [TILE] */
     float *weights, *first, *second;            /* [row][TILE] */
@@ -30,19 +46,19 @@ typedef struct {
     /* The bits that are on, or that differ from `other`. */
     int64_t (*count_bits)(const hm_buffer *bits, const hm_buffer *other);
     void (*list_band)(const hm_plan *plan, int64_t band);
-    /* sums[row][TILE] = the plan's rows times a panel of the table. By changes, the sums are corrected in place. */
-    void (*sum_table)(const hm_plan *plan, const hm_table *table, hm_task task, int32_t *sums);
+    /* sums[row][TILE] = the plan's rows times a panel of the table; += if it `adds`, as it does by changes. */
+    void (*sum_table)(const hm_plan *plan, const hm_table *table, hm_task task, bool adds, int32_t *sums);
     /* out[row][TILE] += the plan's rows times a panel of reals. */
     void (*sum_reals)(const hm_plan *plan, const hm_buffer *matrix, hm_task task, float *out);
-    /* out[row][TILE] = factor * sums[row][TILE] + (start[TILE], or out itself if that is NULL). */
-    void (*add_sums)(float *out, const float *start, const int32_t *sums, float factor, int rows);
+    void (*add_up)(float *out, hm_partial partial, int rows);
     void (*activate[HM_FORMULAS])(const hm_activation *activation);
     void (*uniforms)(hm_noise noise, hm_task task, float *out);
     void (*draw)(const hm_buffer *from, hm_noise noise, hm_task task, uint64_t *bits);
     void (*add_dot)(const hm_buffer *states, const float *vector, double factor, hm_task task, double *totals);
     void (*sum_columns)(const hm_buffer *states, int64_t panel, int32_t *sums);
     void (*copy_fractions)(int16_t *to, const int16_t *from, int rows, int16_t sign);
-    void (*round_tile)(int16_t *to, const float *from, int rows, float scale);
+    /* scale * from, rounded; or FINE_STEPS times what that rounding leaves over. */
+    void (*round_tile)(int16_t *to, const float *from, int rows, float scale, bool remainder);
     void (*transpose_tile)(int16_t *to, const int16_t *from);
     void (*transpose_bits)(uint64_t words[TILE]);
     void (*step_row)(float *values, const float *gradient, float *first, float *second, hm_step_rule rule);

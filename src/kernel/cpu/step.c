@@ -12,14 +12,17 @@ void hm_kernel_step_bias(hm_buffer *bias, const hm_buffer *gradient, hm_moments 
 /* Returns the bits of the task's largest new weight. */
 static uint32_t step_task(hm_weights *weights, const hm_weight_gradient *gradient, hm_moments moments,
                           hm_step_rule rule, hm_task task) {
-    _Alignas(64) static const float zeros[TILE];
-    _Alignas(64) int32_t scratch[HM_COUNT(gradient->terms)][CHUNK_ROWS * TILE];
-    _Alignas(64) float terms[TILE * TILE];
-    const int32_t *sums[HM_COUNT(gradient->terms)];
-    for (int i = 0; i < gradient->term_count; i++) {
-        const hm_term *term = &gradient->terms[i];
-        if (!term->expanded) hm_cpu->sum_table(&term->pairs->plan, &term->pairs->means, task, scratch[i]);
-        sums[i] = term->expanded ? hm_at(term->expanded, task.panel, task.first) : scratch[i];
+    _Alignas(64) int32_t scratch[CHUNK_ROWS * TILE];
+    _Alignas(64) float earlier[CHUNK_ROWS * TILE];
+    hm_partial terms = {.start = HM_ZEROS};
+    for (const hm_term *term = gradient->terms; term < gradient->terms + gradient->term_count; term++) {
+        if (terms.sums) {
+            hm_cpu->add_up(earlier, terms, task.rows);
+            terms = (hm_partial){.start = earlier, .start_stride = TILE};
+        }
+        if (!term->expanded) hm_pairs_sum(term->pairs, task, scratch);
+        terms.sums = term->expanded ? hm_at(term->expanded, task.panel, task.first) : scratch;
+        terms.factor = term->factor;
     }
     const int64_t panel = task.panel, lower_tiles = hm_tiles(weights->matrix.rows);
     const int64_t upper_tiles = hm_tiles(weights->matrix.columns);
@@ -27,14 +30,12 @@ static uint32_t step_task(hm_weights *weights, const hm_weight_gradient *gradien
     for (int offset = 0; offset < task.rows; offset += TILE) {
         const int64_t row = task.first + offset, row_tile = row / TILE;
         const int rows = (int)hm_min(TILE, task.rows - offset);
-        for (int i = 0; i < gradient->term_count; i++)
-            hm_cpu->add_sums(terms, i == 0 ? zeros : NULL, sums[i] + offset * TILE, gradient->terms[i].factor, rows);
         hm_cpu->step_tile(&(hm_tile_step){
             .rule = rule,
             .decay = gradient->decay,
             .scale = weights->scale,
             .rows = rows,
-            .terms = terms,
+            .terms = hm_partial_from(terms, offset),
             .lower_offset = hm_at(gradient->lower.offset, row_tile, 0),
             .lower_gradient = hm_at(gradient->lower.gradient, row_tile, 0),
             .upper_offset = hm_at(gradient->upper.offset, panel, 0),

@@ -12,6 +12,8 @@ hm_weights *hm_weights_new(hm_arena *arena, int64_t lower, int64_t upper) {
     *weights = (hm_weights){
         .matrix = hm_buffer_new(arena, HM_REALS, lower, upper),
         .rounded = {[HM_UPWARD] = hm_table_new(arena, lower, upper), [HM_DOWNWARD] = hm_table_new(arena, upper, lower)},
+        .remainders =
+            {[HM_UPWARD] = hm_table_new(arena, lower, upper), [HM_DOWNWARD] = hm_table_new(arena, upper, lower)},
         .transposed = hm_buffer_new(arena, HM_REALS, upper, lower),
         .lower_shifts = HM_NEW(arena, float, shifts),
         .upper_shifts = HM_NEW(arena, float, shifts),
@@ -32,23 +34,34 @@ static float scale_for(float largest) {
 }
 
 void hm_weights_mirror_tile(hm_weights *weights, int64_t panel, int64_t row_tile) {
-    // NOLINTNEXTLINE(readability-suspicious-call-argument): a transpose swaps them
     hm_cpu->transpose_tile(hm_table_tile(&weights->rounded[HM_DOWNWARD], row_tile, panel),
                            hm_table_tile(&weights->rounded[HM_UPWARD], panel, row_tile));
 }
 
-static void round_all(hm_weights *weights) {
+/* Fills the tables of one or both directions; the other may be NULL. */
+static void round_all(const hm_weights *weights, bool remainder, const hm_table *up, const hm_table *down) {
     const hm_buffer *matrix = &weights->matrix;
-    const int64_t row_tiles = hm_tiles(matrix->rows);
     const hm_tasks tasks = hm_tasks_of(matrix->rows, matrix->columns, TILE, 20);
     HM_SHARE(tasks)
-    for (int64_t i = 0; i < hm_tiles(matrix->columns) * row_tiles; i++) {
-        const int64_t panel = i / row_tiles, row_tile = i % row_tiles;
-        hm_cpu->round_tile(hm_table_tile(&weights->rounded[HM_UPWARD], panel, row_tile),
-                           hm_at(matrix, panel, row_tile * TILE), hm_live_columns(matrix->rows, row_tile),
-                           weights->scale);
-        hm_weights_mirror_tile(weights, panel, row_tile);
+    for (int64_t i = 0; i < tasks.count; i++) {
+        const hm_task task = hm_task_at(&tasks, i);
+        for (int64_t row = task.first; row < task.first + task.rows; row += TILE) {
+            _Alignas(64) int16_t scratch[TILE * TILE];
+            int16_t *tile = up ? hm_table_tile(up, task.panel, row / TILE) : scratch;
+            const int rows = (int)hm_min(TILE, matrix->rows - row);
+            memset(tile + rows * TILE, 0, (TILE - rows) * hm_row_bytes(HM_FRACTIONS));
+            hm_cpu->round_tile(tile, hm_at(matrix, task.panel, row), rows, weights->scale, remainder);
+            if (down) hm_cpu->transpose_tile(hm_table_tile(down, row / TILE, task.panel), tile);
+        }
     }
+}
+
+const hm_table *hm_weights_remainders(hm_weights *weights, hm_direction direction) {
+    const hm_table *table = &weights->remainders[direction];
+    if (weights->remainders_version[direction] != weights->version)
+        round_all(weights, true, direction == HM_UPWARD ? table : NULL, direction == HM_DOWNWARD ? table : NULL);
+    weights->remainders_version[direction] = weights->version;
+    return table;
 }
 
 void hm_weights_rescale(hm_weights *weights, uint32_t largest) {
@@ -57,7 +70,7 @@ void hm_weights_rescale(hm_weights *weights, uint32_t largest) {
     const float scale = scale_for(weights->largest);
     if (scale == weights->scale) return;
     weights->scale = scale;
-    round_all(weights);
+    round_all(weights, false, &weights->rounded[HM_UPWARD], &weights->rounded[HM_DOWNWARD]);
 }
 
 void hm_weights_refresh(hm_weights *weights) {
@@ -66,7 +79,7 @@ void hm_weights_refresh(hm_weights *weights) {
     hm_weights_rescale(weights, hm_cpu->largest(matrix->data, hm_tiles(matrix->columns) * matrix->rows));
 }
 
-const hm_buffer *hm_weights_unrounded(hm_weights *weights, hm_direction direction) {
+const hm_buffer *hm_weights_reals(hm_weights *weights, hm_direction direction) {
     const hm_buffer *matrix = &weights->matrix;
     if (direction == HM_UPWARD) return matrix;
     if (weights->transposed_version == weights->version) return &weights->transposed;

@@ -6,9 +6,11 @@ struct hm_weights {
     hm_buffer matrix;
     hm_table rounded[2]; /* by direction: round(scale * matrix), and its transpose */
     float scale, largest;
-    uint64_t version;     /* changes with the matrix */
-    hm_buffer transposed; /* reals, made when first needed */
-    uint64_t transposed_version;
+    uint64_t version; /* changes with the matrix */
+    /* These are made when first needed. With the remainders, the tables hold the weights to 2^-23 of the largest. */
+    hm_table remainders[2];
+    hm_buffer transposed; /* reals */
+    uint64_t remainders_version[2], transposed_version;
     float *lower_shifts, *upper_shifts; /* a step's parts: [upper panel][lower unit] and [lower tile][upper unit] */
 };
 
@@ -16,7 +18,8 @@ struct hm_weights {
 static inline bool hm_weights_too_large_to_round(const hm_weights *weights) { return weights->largest > 16; }
 
 /* The matrix of reals whose rows are the units that an input in this direction comes from. */
-const hm_buffer *hm_weights_unrounded(hm_weights *weights, hm_direction direction);
+const hm_buffer *hm_weights_reals(hm_weights *weights, hm_direction direction);
+const hm_table *hm_weights_remainders(hm_weights *weights, hm_direction direction);
 /* Copies one tile of the upward table into the downward one. */
 void hm_weights_mirror_tile(hm_weights *weights, int64_t panel, int64_t row_tile);
 /* After a change of the matrix whose tables were rounded at the present scale. `largest` is a float's bits. */

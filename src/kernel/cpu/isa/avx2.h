@@ -53,3 +53,9 @@ HM_INLINE uint16_t *append_set_bits(uint16_t *out, uint64_t bits, int first) {
     }
     return out;
 }
+
+HM_INLINE int_lanes zip(int_lanes a, int_lanes b, bool upper) {
+    const raw_lanes low = _mm256_unpacklo_epi32((raw_lanes)a, (raw_lanes)b),
+                    high = _mm256_unpackhi_epi32((raw_lanes)a, (raw_lanes)b);
+    return (int_lanes)(upper ? _mm256_permute2x128_si256(low, high, 0x31) : _mm256_permute2x128_si256(low, high, 0x20));
+}

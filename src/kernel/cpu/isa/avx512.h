@@ -41,3 +41,8 @@ HM_INLINE uint16_t *append_set_bits(uint16_t *out, uint64_t bits, int first) {
     }
     return out;
 }
+
+HM_INLINE int_lanes zip(int_lanes a, int_lanes b, bool upper) {
+    const int_lanes order = (int_lanes){0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23} + 8 * upper;
+    return (int_lanes)_mm512_permutex2var_epi32((raw_lanes)a, (raw_lanes)order, (raw_lanes)b);
+}

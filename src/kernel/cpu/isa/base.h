@@ -56,3 +56,7 @@ HM_INLINE uint16_t *append_set_bits(uint16_t *out, uint64_t bits, int first) {
     for (; bits; bits &= bits - 1) *out++ = (uint16_t)(first + __builtin_ctzll(bits) * INDEX_SCALE);
     return out;
 }
+
+HM_INLINE int_lanes zip(int_lanes a, int_lanes b, bool upper) {
+    RETURN_EACH(int_lanes, (i % 2 ? b : a)[i / 2 + 2 * upper]);
+}

@@ -12,7 +12,8 @@ HM_INLINE void activate_bernoulli_for(const hm_activation *activation, struct ou
     const hm_layer_update *update = activation->update;
     const hm_task task = activation->task;
     const uint64_t live = UINT64_MAX >> (TILE - hm_live_columns(update->bias->columns, task.panel));
-    const lanes *gap = (const lanes *)activation->gap, *base = (const lanes *)activation->base;
+    const hm_partial gaps = activation->gap;
+    const lanes *base = (const lanes *)activation->base;
     const lanes beta = splat(update->beta), beta_step = splat((float)update->tally.factor);
     const double factor = wanted.rise ? 1 : update->tally.factor;
     const hm_totals *totals = update->tally.totals;
@@ -23,17 +24,18 @@ HM_INLINE void activate_bernoulli_for(const hm_activation *activation, struct ou
     if (wanted.draws) uniforms(update->noise, task, (float *)uniform);
     for (int v = 0; v < VECTORS; v++) exists[v] = where_set(live >> v * LANES, splat(1));
 
-    for (int r = 0; r < task.rows; r++, gap += VECTORS) {
+    for (int r = 0; r < task.rows; r++) {
         lanes mean[VECTORS], sum[SUM_VECTORS] = {0};
         uint64_t word = 0;
         HM_UNROLL
         for (int v = 0; v < VECTORS; v++) {
-            const lanes field = fused(beta, gap[v], base[v]), inverse = bernoulli_inverse_mean(field);
+            const lanes gap = finish(gaps, r, v), field = fused(beta, gap, base[v]),
+                        inverse = bernoulli_inverse_mean(field);
             if (wanted.draws) word |= less_bits(uniform[r][v] * inverse, splat(1)) << v * LANES;
             mean[v] = exists[v] / inverse;
             if (wanted.reals) ((lanes *)means)[r * VECTORS + v] = mean[v];
             if (wanted.normaliser) sum[v % SUM_VECTORS] += exists[v] * bernoulli_log_normaliser(field);
-            if (wanted.rise) sum[v % SUM_VECTORS] += bernoulli_rise(field, mean[v], beta_step * gap[v]);
+            if (wanted.rise) sum[v % SUM_VECTORS] += bernoulli_rise(field, mean[v], beta_step * gap);
             if (wanted.fractions && v % 2)
                 ((short_lanes *)means)[r * SHORT_VECTORS + v / 2] =
                     round_to_shorts(mean[v - 1] * (float)HM_ONE, mean[v] * (float)HM_ONE);

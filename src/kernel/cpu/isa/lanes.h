@@ -15,6 +15,8 @@
 
 #define HM_INLINE static inline __attribute__((always_inline))
 #define HM_UNROLL _Pragma("GCC unroll 16")
+/* Stops the compiler from rewriting an address into more instructions than the addressing mode needs. */
+#define HM_HIDE(x) __asm__("" : "+r"(x))
 #define HM_VECTOR __attribute__((vector_size(VECTOR_BYTES)))
 
 typedef float lanes HM_VECTOR;
@@ -52,6 +54,7 @@ HM_INLINE lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
  *   add_16(x)                    the sum of 16 partial sums, folding halves together
  *   append_set_bits(out, bits, first)   writes first + INDEX_SCALE * i for each set bit i, and may write past its end
  *   load_columns(from), interleave(a, b, upper)   for transposes: see tiles.h
+ *   zip(a, b, upper)             a[0], b[0], a[1], b[1], ... from the lower or upper halves
  *   HM_KEEP(x)                   stops the compiler from reordering a long sum until it runs out of registers */
 #if VECTOR_BYTES == 64
 #include "kernel/cpu/isa/avx512.h"
@@ -60,3 +63,10 @@ HM_INLINE lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
 #else
 #include "kernel/cpu/isa/base.h"
 #endif
+
+/* Vector `v` of a row. */
+HM_INLINE lanes finish(hm_partial partial, int64_t row, int v) {
+    const lanes start = ((const lanes *)(partial.start + row * partial.start_stride))[v];
+    if (!partial.sums) return start;
+    return fused(to_lanes(((const int_lanes *)partial.sums)[row * VECTORS + v]), splat(partial.factor), start);
+}

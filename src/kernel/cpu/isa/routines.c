@@ -12,7 +12,7 @@ const hm_routines HM_ISA_ROUTINES = {
     .list_band = list_band,
     .sum_table = sum_table,
     .sum_reals = sum_reals,
-    .add_sums = add_sums,
+    .add_up = add_up,
     .activate = {[HM_FORMULA_BERNOULLI] = activate_bernoulli},
     .uniforms = uniforms,
     .draw = draw,

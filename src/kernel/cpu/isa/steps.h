@@ -27,18 +27,18 @@ HM_INLINE void step_tile_with(hm_tile_step step, float *first, float *second) {
     lanes *weights = (lanes *)step.weights, upper_shift[VECTORS] = {0};
     for (int r = 0; r < step.rows; r++) {
         const lanes lower_offset = splat(step.lower_offset[r]), lower_gradient = splat(step.lower_gradient[r]);
-        lanes lower_shift[SUM_VECTORS] = {0}, scaled[VECTORS];
+        lanes lower_shift[SUM_VECTORS] = {0}, to_round[VECTORS];
         HM_UNROLL
         for (int v = 0; v < VECTORS; v++) {
             const int at = r * VECTORS + v;
-            lanes gradient = fused(weights[at], splat(-step.decay), ((const lanes *)step.terms)[at]);
+            lanes gradient = fused(weights[at], splat(-step.decay), finish(step.terms, r, v));
             gradient = fused(-lower_offset, upper_gradient[v], fused(-lower_gradient, upper_offset[v], gradient));
             const lanes change = step_along(gradient, first, second, at, step.rule), moved = weights[at] + change;
             weights[at] = moved;
             upper_shift[v] = fused(change, lower_offset, upper_shift[v]);
             lower_shift[v % SUM_VECTORS] = fused(change, upper_offset[v], lower_shift[v % SUM_VECTORS]);
-            scaled[v] = moved * step.scale;
-            if (v % 2) ((short_lanes *)step.rounded)[at / 2] = round_to_shorts(scaled[v - 1], scaled[v]);
+            to_round[v] = moved * step.scale;
+            if (v % 2) ((short_lanes *)step.rounded)[at / 2] = round_to_shorts(to_round[v - 1], to_round[v]);
         }
         step.lower_shift[r] = add_16(lower_shift);
     }

@@ -6,10 +6,16 @@ static void copy_fractions(int16_t *to, const int16_t *from, int rows, int16_t s
     for (int i = 0; i < rows * SHORT_VECTORS; i++) ((short_lanes *)to)[i] = ((const short_lanes *)from)[i] * sign;
 }
 
-static void round_tile(int16_t *to, const float *from, int rows, float scale) {
+HM_INLINE lanes scaled(lanes value, float scale, bool remainder) {
+    const lanes product = value * scale, nearest = product + 0x1.8p23F - 0x1.8p23F;
+    return remainder ? fused(value, splat(scale), -nearest) * (float)FINE_STEPS : product;
+}
+
+static void round_tile(int16_t *to, const float *from, int rows, float scale, bool remainder) {
     const lanes *values = (const lanes *)from;
     for (int i = 0; i < rows * SHORT_VECTORS; i++)
-        ((short_lanes *)to)[i] = round_to_shorts(values[2 * i] * scale, values[2 * i + 1] * scale);
+        ((short_lanes *)to)[i] =
+            round_to_shorts(scaled(values[2 * i], scale, remainder), scaled(values[2 * i + 1], scale, remainder));
 }
 
 /* load_columns() puts eight columns of every eighth row in each 128 bits of a vector. Eight such vectors hold a square
