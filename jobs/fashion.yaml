@@ -4,7 +4,7 @@ model:
   pathways:
     v:
       input: {units: bernoulli, preprocess: [{scale: 255}, {binarize: {method: sample}}]}
-      layers: [{name: h, size: 200}]
+      layers: [{name: h, size: 100}]
 data:
   train: {v: /usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz}
   test: {v: /usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz}

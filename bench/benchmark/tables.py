@@ -10,7 +10,8 @@ from .work import Kind, Work
 
 PEER_SHARE = 50  # a peer's loop is this many times shorter than Harmonium's run
 FEWEST_STEPS = 2
-FEWEST_AIS_STEPS = 20  # Harmonium settles its reverse chains for a twentieth of the steps
+FEWEST_AIS_STEPS = 400  # a real run has thousands, which dwarf the time to load the model
+FEWEST_PEER_AIS_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -67,4 +68,4 @@ def work_for(case: Case, task: Task, folder: Path, scale: float) -> Work:
 
 
 def peer_length(work: Work) -> int:
-    return max(FEWEST_AIS_STEPS if work.kind == "ais" else FEWEST_STEPS, work.length // PEER_SHARE)
+    return max(FEWEST_PEER_AIS_STEPS if work.kind == "ais" else FEWEST_STEPS, work.length // PEER_SHARE)

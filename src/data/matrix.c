@@ -9,6 +9,13 @@
 
 enum { SLAB_VALUES = 1 << 15 };
 
+/* For loops that see every value of a file. */
+#ifdef __x86_64__
+#define WIDELY_VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDELY_VECTORISED
+#endif
+
 static size_t row_bytes(hm_storage storage, int64_t columns) {
     return (size_t)(storage == HM_PACKED_BITS ? hm_divide_up(columns, 64) * 8
                     : storage == HM_BYTES     ? columns
@@ -45,7 +52,7 @@ void hm_matrix_row(const hm_matrix *matrix, int64_t row, float *values) {
 
 static float nearest_integer(float small) { return small + 0x1p23F - 0x1p23F; }
 
-static void store_row(hm_matrix *matrix, int64_t row, const float *values) {
+WIDELY_VECTORISED static void store_row(hm_matrix *matrix, int64_t row, const float *values) {
     void *stored = (void *)hm_matrix_stored_row(matrix, row);
     const int64_t columns = matrix->columns;
     if (matrix->storage == HM_FLOATS) {
@@ -85,7 +92,7 @@ static hm_status widen(hm_matrix *matrix, hm_storage storage, int64_t rows, floa
 static bool fits_units(float value) { return (value >= 0) & (value <= 1); }
 
 /* The smallest storage for these values, or -1 if one is not from 0 to 1. Written to be vectorised. */
-static int storage_for(const float *values, int64_t count) {
+WIDELY_VECTORISED static int storage_for(const float *values, int64_t count) {
     int outside = 0, not_bits = 0, not_bytes = 0;
     for (int64_t i = 0; i < count; i++) {
         const float level = values[i] * 255;
@@ -128,25 +135,25 @@ static hm_status refuse_scaling_twice(const hm_matrix *matrix, const hm_expectat
 static hm_status read_rows(hm_arena *scratch, hm_reader *reader, const hm_expectation *expected, hm_matrix *matrix,
                            hm_error *error) {
     const int64_t columns = matrix->columns, slab_rows = hm_divide_up(SLAB_VALUES, columns);
-    float *raw = HM_NEW(scratch, float, slab_rows *columns), *values = HM_NEW(scratch, float, slab_rows *columns);
+    float *raw = HM_NEW(scratch, float, slab_rows *columns), *row = HM_NEW(scratch, float, columns);
+    float *values = expected->preprocessing.count ? HM_NEW(scratch, float, slab_rows *columns) : raw;
     HM_TRY(hm_arena_check(scratch, error));
-    HM_TRY(widen(matrix, HM_PACKED_BITS, 0, raw, error));
-    int above_zero = 0, above_one = 0;
+    HM_TRY(widen(matrix, HM_PACKED_BITS, 0, row, error));
+    float largest = 0; /* of the raw values, as far as it is needed: until it passes 1 */
     for (int64_t first = 0; first < matrix->rows; first += slab_rows) {
         const int64_t rows = hm_min(slab_rows, matrix->rows - first);
         HM_TRY(hm_reader_next(reader, raw, rows, error));
-        for (int64_t i = 0; i < rows * columns; i++) {
-            values[i] = raw[i];
-            above_zero |= raw[i] > 0;
-            above_one |= raw[i] > 1;
+        if (values != raw) {
+            for (int64_t i = 0; largest <= 1 && i < rows * columns; i++) largest = raw[i] > largest ? raw[i] : largest;
+            memcpy(values, raw, (size_t)(rows * columns) * sizeof *values);
+            hm_preprocess(expected->preprocessing, values, rows * columns);
         }
-        hm_preprocess(expected->preprocessing, values, rows * columns);
         const int storage = storage_for(values, rows * columns);
         if (storage < 0) return refuse_value(matrix, expected, first, raw, values, error);
-        if (storage > (int)matrix->storage) HM_TRY(widen(matrix, storage, first, raw, error));
+        if (storage > (int)matrix->storage) HM_TRY(widen(matrix, storage, first, row, error));
         for (int64_t r = 0; r < rows; r++) store_row(matrix, first + r, values + r * columns);
     }
-    return above_zero && !above_one ? refuse_scaling_twice(matrix, expected, error) : HM_OK;
+    return largest > 0 && largest <= 1 ? refuse_scaling_twice(matrix, expected, error) : HM_OK;
 }
 
 hm_status hm_matrix_read(hm_arena *arena, const hm_source *source, const hm_expectation *expected, hm_matrix *matrix,
