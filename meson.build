@@ -24,4 +24,5 @@ subdir('tests')
 
 install_subdir('include/harmonium', install_dir: get_option('includedir'))
 install_subdir('jobs', install_dir: get_option('datadir') / 'harmonium')
+install_subdir('slurm', install_dir: get_option('datadir') / 'harmonium')
 install_data('schemas/job.schema.json', install_dir: get_option('datadir') / 'harmonium')

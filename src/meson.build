@@ -3,7 +3,7 @@ internal = declare_dependency(include_directories: include_directories('.', '../
 all_sources = []
 objects = []
 foreach folder : ['base', 'cluster', 'kernel', 'store', 'job', 'data', 'model', 'infer', 'learn', 'evaluate', 'report',
-                  'run']
+                  'run', 'slurm']
   subdir(folder)
   all_sources += sources
 endforeach
@@ -15,5 +15,6 @@ libharmonium = shared_library('harmonium', link_whole: core, dependencies: libra
 # The installed command finds its library beside it, and the others where the build found them, under any prefix.
 installed_rpath = '$ORIGIN/' + run_command('realpath', '-ms', '--relative-to', get_option('prefix') / get_option('bindir'),
   get_option('prefix') / get_option('libdir'), check: true).stdout().strip()
-harmonium = executable('harmonium', 'cli/arguments.c', 'cli/commands.c', 'cli/console.c', 'cli/main.c',
+harmonium = executable('harmonium', 'cli/arguments.c', 'cli/cluster_commands.c', 'cli/commands.c', 'cli/console.c',
+  'cli/main.c', 'base/arena.c', 'base/error.c',
   include_directories: ['.', '../include'], link_with: libharmonium, install: true, install_rpath: installed_rpath)

@@ -38,6 +38,15 @@ void *hm_alloc(hm_arena *arena, size_t count, size_t size) {
     return start;
 }
 
+void *hm_grow(hm_arena *arena, void *items, int *capacity, size_t size) {
+    const int larger = 2 * *capacity + 8;
+    void *grown = hm_alloc(arena, (size_t)larger, size);
+    if (!grown) return items;
+    if (items) memcpy(grown, items, (size_t)*capacity * size);
+    *capacity = larger;
+    return grown;
+}
+
 const char *hm_format(hm_arena *arena, const char *format, ...) {
     va_list arguments;
     char *made = NULL;

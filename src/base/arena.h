@@ -16,6 +16,9 @@ typedef struct {
 void *hm_alloc(hm_arena *arena, size_t count, size_t size);
 #define HM_NEW(arena, type, count) ((type *)hm_alloc(arena, (size_t)(count), sizeof(type)))
 
+/* A longer copy of an array of `*capacity` items, with the new capacity. On failure, both stay as they were. */
+void *hm_grow(hm_arena *arena, void *items, int *capacity, size_t size);
+
 /* A formatted string; the empty string on failure. */
 HM_PRINTF(2) const char *hm_format(hm_arena *arena, const char *format, ...);
 

@@ -72,7 +72,17 @@ void hm_drafts_sweep(const char *folder) {
     closedir(listing);
 }
 
+static bool holds(const char *path, const char *text) {
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    while (*text && getc(file) == (unsigned char)*text) text++;
+    const bool same = !*text && getc(file) == EOF && !ferror(file);
+    fclose(file);
+    return same;
+}
+
 hm_status hm_write_text(const char *path, const char *text, hm_error *error) {
+    if (holds(path, text)) return HM_OK;
     hm_draft draft;
     HM_TRY(hm_draft_begin(&draft, path, error));
     FILE *file = fopen(draft.draft, "we");
@@ -94,6 +104,16 @@ hm_status hm_make_folder(const char *path, hm_error *error) {
         *slash = '/';
     }
     return hm_is_folder(path) ? HM_OK : hm_fail(error, HM_BAD_INPUT, "%s: exists, and is not a folder", path);
+}
+
+hm_status hm_absolute_path(hm_arena *arena, const char *path, const char **absolute, hm_error *error) {
+    char here[PATH_MAX] = "";
+    if (*path != '/' && !getcwd(here, sizeof here)) return cannot("find the working folder", path, error);
+    while (strncmp(path, "./", 2) == 0) path += 2;
+    if (strcmp(path, ".") == 0) path = "";
+    *absolute = hm_format(arena, "%s%s%s", here, *here && *path ? "/" : "", path);
+    for (char *end = (char *)*absolute + strlen(*absolute); end > *absolute + 1 && end[-1] == '/';) *--end = '\0';
+    return hm_arena_check(arena, error);
 }
 
 bool hm_exists(const char *path) { return access(path, F_OK) == 0; }

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "base/arena.h"
 
 /* A file is written under the name `draft`, ".NAME.PID.part" in its own folder, and then published. */
 typedef struct {
@@ -19,10 +19,12 @@ void hm_draft_discard(hm_draft *draft);
 /* Removes the drafts that killed writers left in a folder. The caller must be that folder's only writer. */
 void hm_drafts_sweep(const char *folder);
 
-/* Writes a whole text file through a draft. */
+/* Writes a whole text file through a draft, unless it holds that text already. */
 HM_MUST_CHECK hm_status hm_write_text(const char *path, const char *text, hm_error *error);
 /* Creates a folder and its parents, if they are missing. */
 HM_MUST_CHECK hm_status hm_make_folder(const char *path, hm_error *error);
+/* The file need not exist. */
+HM_MUST_CHECK hm_status hm_absolute_path(hm_arena *arena, const char *path, const char **absolute, hm_error *error);
 bool hm_exists(const char *path);
 bool hm_is_folder(const char *path);
 /* Ignores letter case. */

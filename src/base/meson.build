@@ -1,1 +1,1 @@
-sources = files('arena.c', 'error.c', 'files.c', 'numbers.c', 'random.c', 'registry.c')
+sources = files('arena.c', 'duration.c', 'error.c', 'files.c', 'numbers.c', 'process.c', 'random.c', 'registry.c')

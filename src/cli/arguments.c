@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/word_list.h"
 #include "cli/command.h"
 
 typedef struct {
@@ -14,13 +15,24 @@ typedef struct {
 } option_spelling;
 
 static const option_spelling SPELLINGS[OPTIONS] = {
-    [OPTION_AT] = {"at", "UPDATE", 0},        [OPTION_CHAINS] = {"chains", "N", 0},
-    [OPTION_COUNT] = {"count", "N", 'n'},     [OPTION_DATA] = {"data", "NAME=FILE", 0},
-    [OPTION_JSON] = {"json", NULL, 0},        [OPTION_LAYER] = {"layer", "NAME", 0},
-    [OPTION_MEANS] = {"means", NULL, 0},      [OPTION_METHOD] = {"method", "NAME", 0},
-    [OPTION_OUTPUT] = {"output", "OUT", 'o'}, [OPTION_PREPROCESSED] = {"preprocessed", NULL, 0},
-    [OPTION_SEED] = {"seed", "N", 0},         [OPTION_SPLIT] = {"split", "NAME", 0},
-    [OPTION_STEPS] = {"steps", "N", 0},       [OPTION_STOP_AFTER] = {"stop-after", "N", 0},
+    [OPTION_AT] = {"at", "UPDATE", 0},
+    [OPTION_CHAINS] = {"chains", "N", 0},
+    [OPTION_COUNT] = {"count", "N", 'n'},
+    [OPTION_DATA] = {"data", "NAME=FILE", 0},
+    [OPTION_DRY_RUN] = {"dry-run", NULL, 0},
+    [OPTION_EVALUATE] = {"evaluate", NULL, 0},
+    [OPTION_LAUNCHER] = {"launcher", "NAME", 0},
+    [OPTION_SCRIPT] = {"script", "FILE", 0},
+    [OPTION_JSON] = {"json", NULL, 0},
+    [OPTION_LAYER] = {"layer", "NAME", 0},
+    [OPTION_MEANS] = {"means", NULL, 0},
+    [OPTION_METHOD] = {"method", "NAME", 0},
+    [OPTION_OUTPUT] = {"output", "OUT", 'o'},
+    [OPTION_PREPROCESSED] = {"preprocessed", NULL, 0},
+    [OPTION_SEED] = {"seed", "N", 0},
+    [OPTION_SPLIT] = {"split", "NAME", 0},
+    [OPTION_STEPS] = {"steps", "N", 0},
+    [OPTION_STOP_AFTER] = {"stop-after", "N", 0},
     [OPTION_SWEEPS] = {"sweeps", "N", 0},
 };
 
@@ -34,9 +46,8 @@ __attribute__((format(printf, 3, 4))) static hm_status misuse(const arguments *g
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
     const command *chosen = given->command;
-    snprintf(error->message, sizeof error->message, "%s; see `harmonium %s%s--help`", cause, chosen ? chosen->name : "",
-             chosen ? " " : "");
-    return error->status = HM_BAD_INPUT;
+    return hm_fail(error, HM_BAD_INPUT, "%s; see `harmonium %s%s--help`", cause, chosen ? chosen->name : "",
+                   chosen ? " " : "");
 }
 
 static hm_status take_option(arguments *given, option_id id, const char *text, hm_error *error) {
@@ -70,13 +81,36 @@ static option_id id_of(int code) {
     return code - FIRST_ID;
 }
 
-static hm_status parse_options(int argc, char **argv, const char **room, arguments *given, hm_error *error) {
+/* The words that are this command's own options, whole, with their values; the others go to `rest`. */
+static hm_words own_options(hm_arena *arena, const arguments *given, hm_words *rest) {
+    hm_words own = {.arena = arena};
+    hm_words_add(&own, given->words.items[0]);
+    for (int i = 1; i < given->words.count; i++) {
+        const char *word = given->words.items[i];
+        const option_spelling *match = NULL;
+        for (const option_use *use = given->command->options; use->help && strncmp(word, "--", 2) == 0; use++)
+            if (strcmp(hm_format(arena, "%.*s", (int)strcspn(word + 2, "="), word + 2), SPELLINGS[use->id].name) == 0)
+                match = &SPELLINGS[use->id];
+        hm_words_add(match || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 ? &own : rest, word);
+        if (match && match->value && !strchr(word, '=') && i + 1 < given->words.count)
+            hm_words_add(&own, given->words.items[++i]);
+    }
+    return own;
+}
+
+static hm_status parse_options(hm_arena *arena, arguments *given, hm_error *error) {
     struct option longs[OPTIONS + 2] = {0};
     char letters[2 * OPTIONS + 4];
-    const char **operands = room, **data = room + argc;
-    given->operands.items = operands;
-    given->data.items = data;
+    hm_words operands = {.arena = arena}, data = {.arena = arena}, words = {.arena = arena};
+    if (given->command->kind == ANOTHER_COMMAND)
+        words = own_options(arena, given, &operands);
+    else
+        hm_words_add_all(&words, given->words.items, given->words.count);
+    HM_TRY(hm_arena_check(arena, error));
+    const int argc = words.count;
+    char **argv = (char **)words.items;
     describe_options(given->command, longs, letters);
+    optind = 0;
     bool after_data = false; /* --data takes every NAME=FILE that follows it */
     for (int code = 0; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
         after_data = code == FIRST_ID + OPTION_DATA || (after_data && code == OPERAND && strchr(optarg, '='));
@@ -84,35 +118,34 @@ static hm_status parse_options(int argc, char **argv, const char **room, argumen
         if (code == '?') return misuse(given, error, "unknown option %s", argv[optind - 1]);
         if (code == ':') return misuse(given, error, "%s needs a value", argv[optind - 1]);
         if (after_data)
-            data[given->data.count++] = optarg;
+            hm_words_add(&data, optarg);
         else if (code == OPERAND)
-            operands[given->operands.count++] = optarg;
+            hm_words_add(&operands, optarg);
         else if (code == 'h')
             given->wants_help = true;
         else if (take_option(given, id_of(code), optarg, error) != HM_OK)
             return HM_BAD_INPUT;
     }
-    while (optind < argc) operands[given->operands.count++] = argv[optind++];
+    hm_words_add_all(&operands, words.items + optind, argc - optind);
+    given->operands = (hm_strings){operands.items, operands.count};
+    given->data = (hm_strings){data.items, data.count};
     if (given->wants_help) return HM_OK;
-    if (given->operands.count == 0) return misuse(given, error, "%s needs %s", argv[0], given->command->operands);
-    if (given->operands.count > 1 && !given->command->many_operands)
-        return misuse(given, error, "%s takes one %s, but \"%s\" follows it", argv[0], given->command->operands,
-                      operands[1]);
-    return HM_OK;
+    if (operands.count == 0) return misuse(given, error, "%s needs %s", argv[0], given->command->operands);
+    if (operands.count > 1 && given->command->kind == ONE_RUN)
+        return misuse(given, error, "%s takes one RUN, but \"%s\" follows it", argv[0], operands.items[1]);
+    return hm_arena_check(arena, error);
 }
 
-hm_status parse_arguments(int argc, char **argv, const char **room, arguments *given, hm_error *error) {
-    *given = (arguments){0};
-    if (argc < 2) return misuse(given, error, "name a command");
-    const char *first = argv[1];
+hm_status parse_arguments(hm_arena *arena, hm_strings words, arguments *given, hm_error *error) {
+    *given = (arguments){.words = words};
+    if (words.count < 1) return misuse(given, error, "name a command");
+    const char *first = words.items[0];
     given->wants_version = strcmp(first, "--version") == 0;
     given->wants_help = strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0;
-    const char *name = given->wants_help && argc > 2 ? argv[2] : first;
-    for (const command *each = COMMANDS; each->name; each++)
-        if (strcmp(each->name, name) == 0) given->command = each;
+    given->command = find_command(given->wants_help && words.count > 1 ? words.items[1] : first);
     if (given->wants_help || given->wants_version) return HM_OK;
     if (!given->command) return misuse(given, error, "unknown command \"%s\"", first);
-    return parse_options(argc - 1, argv + 1, room, given, error);
+    return parse_options(arena, given, error);
 }
 
 void print_help(FILE *out, const command *chosen) {

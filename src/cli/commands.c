@@ -1,4 +1,6 @@
 /* Each command's options, and its call into the library. */
+#include <string.h>
+
 #include "cli/command.h"
 
 #define STOP_AFTER                                                                                                     \
@@ -18,7 +20,7 @@
 #define SEED                                                                                                           \
     { OPTION_SEED, "for the random numbers (default: the job's seed)" }
 
-static hm_job_request job_request(const arguments *given) {
+hm_job_request job_request(const arguments *given) {
     const hm_strings operands = given->operands;
     return (hm_job_request){
         operands.items[0], {operands.items + 1, operands.count - 1}, given->numbers[OPTION_STOP_AFTER]};
@@ -85,40 +87,64 @@ const command COMMANDS[] = {
     {"train", "JOB [key=value...]", "train the model that a YAML job describes",
      "Run again, it resumes; on a finished run it does nothing.\n"
      "Overrides look like stages.0.batch=256.",
-     true, (const option_use[]){STOP_AFTER, JSON, {0}}, train},
+     JOB_AND_OVERRIDES, (const option_use[]){STOP_AFTER, JSON, {0}}, train, .computes = true, .resumable = true},
     {"resume", "RUN [key=value...]", "continue from the newest sound checkpoint, on any number of ranks",
      "Overrides may lengthen the job, add stages, or say where the data has moved.\n"
      "With a checkpoint file and output=FOLDER, it branches off into that folder.",
-     true, (const option_use[]){STOP_AFTER, JSON, {0}}, resume},
+     JOB_AND_OVERRIDES, (const option_use[]){STOP_AFTER, JSON, {0}}, resume, .computes = true, .resumable = true},
     {"evaluate", "RUN...", "find log Z and the log-likelihood",
      "The rows are the job's test split, or else its valid or train split.\n"
      "Results and progress are kept in the run folder, so a repeat costs nothing.",
-     true, (const option_use[]){DATA, PREPROCESSED, SPLIT,
+     MANY_RUNS, (const option_use[]){DATA, PREPROCESSED, SPLIT,
          {OPTION_METHOD, "auto (default), exact or ais"},
          {OPTION_CHAINS, "AIS chains in each direction (default: 512)"},
          {OPTION_STEPS, "AIS steps (default: 10000, tripled up to twice until it converges)"},
-         SEED, {OPTION_AT, "the model archived at this update, or `all` of them"}, JSON, {0}}, evaluate},
+         SEED, {OPTION_AT, "the model archived at this update, or `all` of them"}, JSON, {0}},
+     evaluate, .computes = true, .resumable = true},
     {"infer", "RUN", "write a layer's means given rows of the other",
      "Rows keep their order.",
-     false, (const option_use[]){DATA, PREPROCESSED, SPLIT,
-         {OPTION_LAYER, "the layer to infer (default: the one not given)"}, AT, OUTPUT, {0}}, infer},
+     ONE_RUN, (const option_use[]){DATA, PREPROCESSED, SPLIT,
+         {OPTION_LAYER, "the layer to infer (default: the one not given)"}, AT, OUTPUT, {0}}, infer, .computes = true},
     {"score", "RUN", "write each row's free energy and log-probability",
      "The log-probability is NaN unless an exact or converged log Z is known.",
-     false, (const option_use[]){DATA, PREPROCESSED, SPLIT, AT, OUTPUT, {0}}, score},
+     ONE_RUN, (const option_use[]){DATA, PREPROCESSED, SPLIT, AT, OUTPUT, {0}}, score, .computes = true},
     {"sample", "RUN", "write samples, free or given rows of the other layer",
      "Samples are in the data's own units. Each free one has a chain of its own.",
-     false, (const option_use[]){
+     ONE_RUN, (const option_use[]){
          {OPTION_COUNT, "how many (default: 100, or 1 for each row given)"},
          {OPTION_SWEEPS, "sweeps for each free sample (default: until trial chains mix)"},
          {OPTION_MEANS, "write the probabilities of the last draw, which look smoother"},
          {OPTION_LAYER, "the layer to write (default: the input, unless that is given)"},
-         DATA, PREPROCESSED, SPLIT, SEED, AT, OUTPUT, {0}}, sample},
+         DATA, PREPROCESSED, SPLIT, SEED, AT, OUTPUT, {0}}, sample, .computes = true},
     {"check", "JOB [key=value...]", "check a job and its data; show the graph, its size and its memory",
      "It writes nothing.",
-     true, (const option_use[]){JSON, {0}}, check},
+     JOB_AND_OVERRIDES, (const option_use[]){JSON, {0}}, .run = check},
     {"inspect", "RUN", "show what a run's files hold, and whether they are sound",
      "Models with equal digests have the same parameters, bit for bit.",
-     false, (const option_use[]){JSON, {0}}, inspect},
+     ONE_RUN, (const option_use[]){JSON, {0}}, .run = inspect},
+    {"submit", "JOB [key=value...] | COMMAND RUN ...", "check a job or a command, and queue it under SLURM",
+     "The job's `slurm` section says what to ask for; slurm.time=4:00:00 overrides it.\n"
+     "Commas make a sweep: seed=1,2,3. Submitted again, it queues only what is unfinished.",
+     ANOTHER_COMMAND, (const option_use[]){
+         {OPTION_DRY_RUN, "print the batch script, and write and queue nothing"},
+         {OPTION_EVALUATE, "evaluate after training, even if the job lists no evaluation"}, {0}},
+     .run_alone = run_submit},
+    {"status", "RUN...", "show how runs are doing, as a table",
+     "A sweep's folder stands for the runs in it.",
+     MANY_RUNS, (const option_use[]){{OPTION_JSON, "print a JSON array, with an object for each run"}, {0}},
+     .run_alone = run_status},
+    {"launch", "COMMAND ...", "run a command in a batch script, and requeue until it is done",
+     "It never requeues after scancel, a bad job or a failure, nor for ever without progress.",
+     ANOTHER_COMMAND, (const option_use[]){
+         {OPTION_LAUNCHER, "srun (default) or mpirun"},
+         {OPTION_SCRIPT, "this batch script, to submit again where requeueing is forbidden"}, {0}},
+     .run_alone = run_launch},
     {0},
 };
 // clang-format on
+
+const command *find_command(const char *name) {
+    for (const command *each = COMMANDS; each->name; each++)
+        if (strcmp(each->name, name) == 0) return each;
+    return NULL;
+}

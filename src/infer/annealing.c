@@ -33,6 +33,12 @@ static void means_of_chains(const hm_buffer *states, hm_buffer *sums, float *mea
     for (int64_t i = 0; i < states->columns; i++) means[i] = (means[i] / HM_ONE + 1) / ((float)states->rows + 2);
 }
 
+static bool has_weights(const hm_model *model) {
+    for (int i = 0; i < model->connection_count; i++)
+        if (hm_weights_largest(model->connections[i].weights) > 0) return true;
+    return false;
+}
+
 static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset *data, hm_key key, hm_base *base,
                      hm_error *error) {
     const bool samples = !model->knows_data && !(data && data->rows);
@@ -45,7 +51,8 @@ static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset 
 
     for (int i = 0; i < model->layer_count; i++) {
         const hm_layer *layer = &model->layers[i];
-        if (layer->side != HM_VISIBLE) continue;
+        if (!has_weights(model)) hm_kernel_blend(&base->biases[i], 0, &layer->bias, 1);
+        if (!has_weights(model) || layer->side != HM_VISIBLE) continue;
         hm_buffer sums = hm_buffer_new(scratch, HM_SUMS, 1, layer->size);
         HM_TRY(hm_arena_check(scratch, error));
         if (model->knows_data)

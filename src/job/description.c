@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/duration.h"
 #include "job/job.h"
 #include "job/rules.h"
 #include "job/words.h"
@@ -198,6 +199,35 @@ static const hm_setting monitor_keys[] = {
     {0},
 };
 
+#define LINES(...) .short_form = HM_SHORT_ITEM, LIST(0, 256, TEXT, __VA_ARGS__)
+
+/* Without defaults, so that a config file shows through where the job is silent. */
+static const hm_setting slurm_keys[] = {
+    {"nodes", "By default 1.", INTEGER(1, 1e6)},
+    {"tasks_per_node", "Ranks on each node; by default 1.", INTEGER(1, 1e4)},
+    {"cpus_per_task", "Threads in each rank; by default 1.", INTEGER(1, 1e4)},
+    {"gpus", "On each node, such as 2 or a100:2.", TEXT},
+    {"memory", "On each node, such as 16G.", TEXT},
+    {"time", "The limit of each attempt, such as 4:00:00 or 2-00.", TEXT, .pattern = HM_DURATION_PATTERN,
+     .rule = hm_rule_duration},
+    {"partition", "As for sbatch.", TEXT},
+    {"account", "As for sbatch.", TEXT},
+    {"qos", "As for sbatch.", TEXT},
+    {"constraint", "As for sbatch.", TEXT},
+    {"concurrent", "The most runs of a sweep at a time.", INTEGER(1, 1e6)},
+    {"launcher", "What starts the ranks; by default srun.", WORD("srun", "mpirun")},
+    {"mpi", "srun's --mpi; by default pmix.",
+     WORD("pmix", "pmix_v3", "pmix_v4", "pmix_v5", "pmi2", "cray_shasta", "none")},
+    {"setup", "Shell lines to run first, such as module load.", LINES(.help = "A line.")},
+    {"options", "Further options for sbatch.",
+     LINES(.help = "--NAME or --NAME=VALUE.", .pattern = "^--[a-z][a-z-]*(=.*)?$", .rule = hm_rule_sbatch_option)},
+    {0},
+};
+
+#define SLURM "slurm", "What `harmonium submit` asks SLURM for.", .keys = slurm_keys, FREE
+
+const hm_setting hm_config_description = {.help = "A user's settings for a site.", KEYS({SLURM})};
+
 static const hm_setting job_keys[] = {
     {"name", "By default the job file's name, without its ending.", TEXT, .derive = default_name,
      .pattern = "^(?!\\.\\.?$)(?!.*\\$\\{)[^/]+$", .rule = hm_rule_run_name, FREE},
@@ -215,6 +245,7 @@ static const hm_setting job_keys[] = {
      LIST(0, 64, .help = "log Z and the likelihood of a split.", .keys = evaluation_keys, SHORT)},
     {"checkpoint", "When to save, and what to keep.", .keys = checkpoint_keys, .fallback = "{}", FREE},
     {"monitor", "Measurements during training.", .keys = monitor_keys, .fallback = "{}", FREE},
+    {SLURM},
     {0},
 };
 

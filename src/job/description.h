@@ -68,7 +68,7 @@ typedef struct hm_setting {
     hm_status (*rule)(const hm_checker *checker, hm_node *node);
 } hm_setting;
 
-extern const hm_setting hm_job_description, hm_source_description;
+extern const hm_setting hm_job_description, hm_source_description, hm_config_description;
 
 /* The row of `mapping` with that name, or NULL. */
 const hm_setting *hm_setting_find(const hm_setting *mapping, const char *name);

@@ -7,3 +7,5 @@
 void hm_fill_job(hm_arena *arena, const hm_node *root, hm_job *job);
 /* `node` may be NULL. */
 hm_source hm_fill_source(hm_arena *arena, const hm_node *node);
+/* `config` may be NULL. */
+hm_slurm_settings hm_fill_slurm(hm_arena *arena, const hm_node *config, const hm_node *job);

@@ -26,10 +26,7 @@ static hm_status check_in_c_locale(const hm_checker *checker, hm_node *root, con
     return status;
 }
 
-static hm_status build(const hm_checker *checker, const char *text, size_t size, hm_place origin,
-                       hm_overrides overrides, hm_job *job) {
-    hm_node *root = NULL;
-    HM_TRY(hm_yaml_read(checker->arena, text, size, origin, &root, checker->error));
+static hm_status build(const hm_checker *checker, hm_node *root, hm_place origin, hm_overrides overrides, hm_job *job) {
     if (root->kind == HM_NODE_NULL) return hm_refuse(checker->error, origin, "the job is empty");
     for (int i = 0; i < overrides.count; i++) HM_TRY(hm_override_apply(checker, root, overrides.items[i]));
     HM_TRY(check_in_c_locale(checker, root, &hm_job_description));
@@ -42,35 +39,57 @@ hm_status hm_job_parse(hm_arena *arena, const char *text, const char *origin, hm
                        hm_error *error) {
     const hm_checker checker = {arena, error, .default_name = "job"};
     const hm_place place = {.origin = hm_format(arena, "%s", origin), .folder = "."};
-    return build(&checker, text, strlen(text), place, overrides, job);
+    hm_node *root = NULL;
+    HM_TRY(hm_yaml_read(arena, text, strlen(text), place, &root, error));
+    return build(&checker, root, place, overrides, job);
 }
 
-static hm_status read_start(const char *path, char *text, size_t most, size_t *size, hm_error *error) {
+static hm_status read_start(const char *path, const char *what, char *text, size_t most, size_t *size,
+                            hm_error *error) {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return hm_fail(error, HM_BAD_INPUT, "%s: is %s, not a job file", path,
-                       S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
+        return hm_fail(error, HM_BAD_INPUT, "%s: is %s, not a %s file", path,
+                       S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device", what);
     FILE *file = fopen(path, "rb");
-    if (!file) return hm_fail(error, HM_BAD_INPUT, "%s: cannot open the job: %s", path, strerror(errno));
+    if (!file) return hm_fail(error, HM_BAD_INPUT, "%s: cannot open the %s: %s", path, what, strerror(errno));
     *size = fread(text, 1, most, file);
     const int failure = ferror(file) ? errno : 0;
     fclose(file);
-    return failure ? hm_fail(error, HM_FAILED, "%s: cannot read the job: %s", path, strerror(failure)) : HM_OK;
+    return failure ? hm_fail(error, HM_FAILED, "%s: cannot read the %s: %s", path, what, strerror(failure)) : HM_OK;
+}
+
+static hm_status read_tree(hm_arena *arena, const char *path, const char *what, hm_place *origin, hm_node **root,
+                           hm_error *error) {
+    *origin = (hm_place){.origin = hm_format(arena, "%s", path),
+                         .folder = hm_format(arena, "%.*s.", (int)(basename(path) - path), path)};
+    size_t size = 0;
+    const size_t too_large = HM_YAML_MAX_BYTES + 1;
+    char *text = malloc(too_large);
+    hm_status status = text ? read_start(path, what, text, too_large, &size, error) : hm_out_of_memory(error);
+    if (status == HM_OK) status = hm_yaml_read(arena, text, size, *origin, root, error);
+    free(text);
+    return status;
 }
 
 hm_status hm_job_load(hm_arena *arena, const char *path, hm_overrides overrides, hm_job *job, hm_error *error) {
     const char *name = basename(path), *dot = strrchr(name, '.');
     const int stem_length = (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name));
     const hm_checker checker = {arena, error, .default_name = hm_format(arena, "%.*s", stem_length, name)};
-    const hm_place origin = {.origin = hm_format(arena, "%s", path),
-                             .folder = hm_format(arena, "%.*s.", (int)(name - path), path)};
-    size_t size = 0;
-    const size_t too_large = HM_YAML_MAX_BYTES + 1;
-    char *text = malloc(too_large);
-    hm_status status = text ? read_start(path, text, too_large, &size, error) : hm_out_of_memory(error);
-    if (status == HM_OK) status = build(&checker, text, size, origin, overrides, job);
-    free(text);
-    return status;
+    hm_place origin;
+    hm_node *root = NULL;
+    HM_TRY(read_tree(arena, path, "job", &origin, &root, error));
+    return build(&checker, root, origin, overrides, job);
+}
+
+hm_status hm_slurm_settings_load(hm_arena *arena, const char *config, const hm_job *job, hm_slurm_settings *settings,
+                                 hm_error *error) {
+    hm_place origin;
+    hm_node *root = NULL;
+    if (config) HM_TRY(read_tree(arena, config, "config", &origin, &root, error));
+    if (root && root->kind == HM_NODE_NULL) root = NULL;
+    if (root) HM_TRY(check_in_c_locale(&(hm_checker){.arena = arena, .error = error}, root, &hm_config_description));
+    *settings = hm_fill_slurm(arena, root, job->tree);
+    return hm_arena_check(arena, error);
 }
 
 hm_status hm_feed_parse(hm_arena *arena, const char *text, hm_feed *feed, hm_error *error) {

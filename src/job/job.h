@@ -141,3 +141,16 @@ HM_MUST_CHECK hm_status hm_feed_parse(hm_arena *arena, const char *text, hm_feed
 
 /* The source's file with ${VAR} expanded. An unset variable is an error at the source's place. */
 HM_MUST_CHECK hm_status hm_source_path(hm_arena *arena, const hm_source *source, const char **path, hm_error *error);
+/* The path that stands for exactly this file name, even if that holds "${". */
+const char *hm_path_literal(hm_arena *arena, const char *name);
+
+/* As sbatch takes them; NULL where SLURM is left to choose. */
+typedef struct {
+    const char *nodes, *tasks_per_node, *cpus_per_task, *gpus, *memory, *time;
+    const char *partition, *account, *qos, *constraint, *concurrent, *launcher, *mpi;
+    hm_overrides setup, options; /* the config file's, then the job's */
+} hm_slurm_settings;
+
+/* The job's `slurm` section over that of a config file, which may be NULL. Nothing in it points into the job. */
+HM_MUST_CHECK hm_status hm_slurm_settings_load(hm_arena *arena, const char *config, const hm_job *job,
+                                               hm_slurm_settings *settings, hm_error *error);

@@ -54,6 +54,13 @@ static hm_status expand(hm_arena *arena, const char *path, bool look_up, char ex
     return HM_OK;
 }
 
+const char *hm_path_literal(hm_arena *arena, const char *name) {
+    char *path = HM_NEW(arena, char, 2 * strlen(name) + 1), *end = path;
+    for (; path && *name; *end++ = *name++)
+        if (starts_with(name, "${")) *end++ = '$';
+    return path ? path : "";
+}
+
 hm_status hm_path_anchor(hm_arena *arena, const char *folder, const char *path, const char **anchored,
                          hm_error *error) {
     char scratch[PATH_MAX], joined[PATH_MAX];
@@ -63,10 +70,8 @@ hm_status hm_path_anchor(hm_arena *arena, const char *folder, const char *path, 
     if (*path != '/' && !starts_with(path, "${")) {
         if (!realpath(folder, scratch))
             return hm_fail(error, HM_BAD_INPUT, "cannot find the folder \"%s\": %s", folder, strerror(errno));
-        for (const char *c = scratch; *c; c++) {
-            if (starts_with(c, "${")) HM_TRY(append(joined, &length, "$", 1, error));
-            HM_TRY(append(joined, &length, c, 1, error));
-        }
+        const char *literal = hm_path_literal(arena, scratch);
+        HM_TRY(append(joined, &length, literal, strlen(literal), error));
         if (length > 1) HM_TRY(append(joined, &length, "/", 1, error));
         while (starts_with(path, "./")) path += 2;
     }

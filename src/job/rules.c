@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/duration.h"
 #include "job/job.h"
 #include "job/paths.h"
 #include "job/words.h"
@@ -139,4 +140,21 @@ hm_status hm_rule_schedule(const hm_checker *checker, hm_node *node) {
     if (!shape || shape->integer != HM_EXPONENTIAL) return HM_OK;
     if (hm_node_find(node, "from")->number > 0 && hm_node_find(node, "to")->number > 0) return HM_OK;
     return hm_refuse(checker->error, shape->place, "an exponential schedule needs both \"from\" and \"to\" above 0");
+}
+
+hm_status hm_rule_duration(const hm_checker *checker, hm_node *node) {
+    if (hm_duration_seconds(node->text) >= 0) return HM_OK;
+    return hm_refuse(checker->error, node->place, "time is HOURS:MM:SS, DAYS-HH or a number of minutes, not %s",
+                     hm_quote(checker->arena, node->text));
+}
+
+hm_status hm_rule_sbatch_option(const hm_checker *checker, hm_node *node) {
+    const char *option = node->text;
+    const int length = (int)strspn(option, "-abcdefghijklmnopqrstuvwxyz");
+    if (strspn(option, "-") != 2 || length == 2 || (option[length] && option[length] != '='))
+        return hm_refuse(checker->error, node->place, "write each option as --NAME or --NAME=VALUE, not %s",
+                         hm_quote(checker->arena, option));
+    const char *name = hm_format(checker->arena, "%.*s", length, option);
+    if (hm_word_index(HM_WORDS("--array", "--output", "--open-mode", "--wrap"), name) < 0) return HM_OK;
+    return hm_refuse(checker->error, node->place, "%s is Harmonium's own to set", name);
 }

@@ -3,7 +3,11 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "base/error.h"
 #include "base/shape.h"
+
+/* Writes a whole file, and takes over the value. */
+HM_MUST_CHECK hm_status hm_json_write(const char *path, json_t *value, hm_error *error);
 
 /* JSON has no NaN or infinity: they become null. */
 static inline json_t *hm_json_number(double value) { return isfinite(value) ? json_real(value) : json_null(); }

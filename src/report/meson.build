@@ -1,1 +1,1 @@
-sources = files('metrics.c', 'results.c')
+sources = files('json.c', 'metrics.c', 'results.c', 'status.c')

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "report/json.h"
+enum { TAIL_BYTES = 8192 };
 
 static hm_status cannot_write(const char *path, int cause, hm_error *error) {
     return hm_fail(error, HM_FAILED, "%s: cannot write: %s", path, strerror(cause));
@@ -58,10 +58,34 @@ hm_status hm_metrics_rewind(const char *path, int64_t *length, hm_error *error) 
         if (kept + size > *length) break;
     free(line);
     *length = kept;
-    return finish(file, !ferror(file) && ftruncate(fileno(file), kept) == 0, path, error);
+    const bool read = !ferror(file) && fseeko(file, 0, SEEK_END) == 0;
+    return finish(file, read && (ftello(file) == kept || ftruncate(fileno(file), kept) == 0), path, error);
 }
 
 hm_status hm_metrics_sync(const char *path, hm_error *error) {
     FILE *file = fopen(path, "ae");
     return finish(file, file && fsync(fileno(file)) == 0, path, error);
+}
+
+double hm_metrics_latest(const char *path, json_t **latest) {
+    double first_update = NAN, first_seconds = NAN; /* of the lines in the tail */
+    char line[TAIL_BYTES];
+    *latest = NULL;
+    FILE *file = fopen(path, "re");
+    if (!file) return NAN;
+    if (fseeko(file, -TAIL_BYTES, SEEK_END) != 0) first_update = first_seconds = 0; /* the whole file is the tail */
+    while (fgets(line, sizeof line, file)) {
+        json_t *parsed = json_loads(line, 0, NULL);
+        if (!json_is_integer(json_object_get(parsed, "update"))) { /* cut at either end */
+            json_decref(parsed);
+            continue;
+        }
+        json_decref(*latest);
+        *latest = parsed;
+        if (isnan(first_update)) first_seconds = hm_json_get_number(parsed, "seconds");
+        if (isnan(first_update)) first_update = hm_json_get_number(parsed, "update");
+    }
+    fclose(file);
+    return (hm_json_get_number(*latest, "seconds") - first_seconds) /
+           (hm_json_get_number(*latest, "update") - first_update);
 }

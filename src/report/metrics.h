@@ -1,6 +1,7 @@
 /* metrics.jsonl: one line for each measurement. Every call is local. */
 #pragma once
 #include "evaluate/monitor.h"
+#include "report/json.h"
 
 typedef struct {
     int64_t update; /* over all stages */
@@ -16,3 +17,5 @@ HM_MUST_CHECK hm_status hm_metrics_append(const char *path, const hm_measurement
 HM_MUST_CHECK hm_status hm_metrics_rewind(const char *path, int64_t *length, hm_error *error);
 /* Puts the lines on the disk, before a checkpoint counts on them. */
 HM_MUST_CHECK hm_status hm_metrics_sync(const char *path, hm_error *error);
+/* Sets `latest` to the last line, or NULL. Returns the seconds that an update has lately taken, or NaN. */
+double hm_metrics_latest(const char *path, json_t **latest);

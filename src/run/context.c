@@ -6,16 +6,26 @@
 #include <string.h>
 
 #include "kernel/kernel.h"
+#include "run/deadline.h"
 
+/* Both belong to the process. */
 static atomic_bool stop_requested;
+static hm_deadline deadline;
 
 const char *hm_version(void) { return HM_VERSION; }
 
 void hm_request_stop(void) { stop_requested = true; }
 
+void hm_watch_deadline(const hm_context *context) {
+    if (hm_is_root(context)) hm_deadline_watch(&deadline);
+}
+
 bool hm_wants_to_stop(const hm_context *context) {
-    (void)context;
-    return stop_requested;
+    return stop_requested || (hm_is_root(context) && hm_deadline_is_near(&deadline));
+}
+
+hm_context hm_context_for_rehearsal(const hm_listener *listener) {
+    return (hm_context){hm_cluster_alone(), listener ? *listener : (hm_listener){0}, .rehearses = true};
 }
 
 hm_status hm_context_open(const hm_listener *listener, hm_context **context, hm_error *error) {

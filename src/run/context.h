@@ -9,7 +9,11 @@
 struct hm_context {
     hm_cluster cluster;
     hm_listener listener; /* empty on all ranks but 0 */
+    bool rehearses;       /* commands check their requests for another machine, and then do nothing */
 };
+
+/* For this process alone. It needs no closing. */
+hm_context hm_context_for_rehearsal(const hm_listener *listener);
 
 static inline bool hm_is_root(const hm_context *context) { return context->cluster.rank == 0; }
 
@@ -23,6 +27,8 @@ void hm_show_progress(const hm_context *context, const hm_progress *progress);
 /* Local. Takes over the result, which is NULL if making it ran out of memory. */
 HM_MUST_CHECK hm_status hm_deliver(const hm_context *context, json_t *result, hm_describer *describe, hm_error *error);
 
+/* Local. Work that can be resumed calls this first, so that it also stops before its SLURM job's time limit. */
+void hm_watch_deadline(const hm_context *context);
 /* Local: ranks must vote on it. */
 bool hm_wants_to_stop(const hm_context *context);
 /* Collective. `*text` becomes rank 0's on every rank; NULL stays NULL. */

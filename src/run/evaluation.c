@@ -83,18 +83,8 @@ static hm_status compute(const hm_context *context, const hm_evaluation *evaluat
     return HM_OK;
 }
 
-/* DIRECTORY/DIGEST-METHOD-SETTINGS, to which .json is added for the result and .h5 for progress. NULL if the directory
- * cannot be written, as with somebody else's run. */
-static hm_status find_stem(const hm_context *context, hm_arena *arena, const hm_evaluation *evaluation,
-                           const char **stem, hm_error *error) {
-    const char *directory = evaluation->directory;
-    if (!directory) return HM_OK;
-    const hm_status made = hm_make_folder(directory, error);
-    if (made == HM_FAILED) return made;
-    if (made != HM_OK || access(directory, W_OK) != 0) {
-        hm_note(context, "%s cannot be written, so this evaluation will not be kept", directory);
-        return HM_OK;
-    }
+/* DIRECTORY/DIGEST-METHOD-SETTINGS, to which .json is added for the result and .h5 for progress. */
+static hm_status stem_of(hm_arena *arena, const hm_evaluation *evaluation, const char **stem, hm_error *error) {
     uint64_t digest = 0;
     HM_TRY(hm_model_digest(evaluation->model, &digest, error));
     const hm_ais_settings *ais = &evaluation->ais;
@@ -102,9 +92,22 @@ static hm_status find_stem(const hm_context *context, hm_arena *arena, const hm_
     const char *settings =
         hm_format(arena, "%s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64, hm_version(), ais->chains,
                   ais->steps, ais->seed, evaluation->job->data_seed, data ? hm_dataset_fingerprint(data) : 0);
-    *stem = hm_format(arena, "%s/%016" PRIx64 "-%s-%016" PRIx64, directory, digest,
+    *stem = hm_format(arena, "%s/%016" PRIx64 "-%s-%016" PRIx64, evaluation->directory, digest,
                       is_exact(evaluation) ? "exact" : "ais", XXH3_64bits(settings, strlen(settings)));
     return hm_arena_check(arena, error);
+}
+
+/* Leaves it NULL if the directory cannot be written, as with somebody else's run. */
+static hm_status find_stem(const hm_context *context, hm_arena *arena, const hm_evaluation *evaluation,
+                           const char **stem, hm_error *error) {
+    const char *directory = evaluation->directory;
+    if (!directory) return HM_OK;
+    const hm_status made = hm_make_folder(directory, error);
+    if (made == HM_FAILED) return made;
+    if (hm_evaluation_is_kept(evaluation) || access(directory, W_OK) == 0)
+        return stem_of(arena, evaluation, stem, error);
+    hm_note(context, "%s cannot be written, so this evaluation will not be kept", directory);
+    return HM_OK;
 }
 
 /* NULL if the file is missing or holds no result. */
@@ -115,13 +118,22 @@ static json_t *load_result(const char *path) {
     return NULL;
 }
 
-static hm_status keep_result(hm_arena *arena, const json_t *result, const char *stem, hm_error *error) {
-    char *text = json_dumps(result, JSON_INDENT(2));
-    if (!text) return hm_out_of_memory(error);
-    const hm_status status = hm_write_text(hm_format(arena, "%s.json", stem), hm_format(arena, "%s\n", text), error);
-    if (status == HM_OK) unlink(hm_format(arena, "%s.h5", stem));
-    free(text);
-    return status;
+bool hm_evaluation_is_kept(const hm_evaluation *evaluation) {
+    hm_arena arena = {0};
+    hm_error ignored;
+    const char *stem = NULL;
+    json_t *result =
+        stem_of(&arena, evaluation, &stem, &ignored) == HM_OK ? load_result(hm_format(&arena, "%s.json", stem)) : NULL;
+    const bool kept = result;
+    json_decref(result);
+    hm_arena_free(&arena);
+    return kept;
+}
+
+static hm_status keep_result(hm_arena *arena, json_t *result, const char *stem, hm_error *error) {
+    HM_TRY(hm_json_write(hm_format(arena, "%s.json", stem), json_incref(result), error));
+    unlink(hm_format(arena, "%s.h5", stem));
+    return HM_OK;
 }
 
 static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_evaluation *evaluation, json_t **result,
@@ -140,11 +152,12 @@ static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_eva
     return known || !stem ? HM_OK : hm_on_root(context, keep_result(arena, *result, stem, error), error);
 }
 
-hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *evaluation, hm_error *error) {
+hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *evaluation, json_t **result,
+                            hm_error *error) {
     hm_arena arena = {0};
-    json_t *result = NULL;
-    const hm_status status = obtain(context, &arena, evaluation, &result, error);
-    json_decref(result);
+    json_decref(*result);
+    *result = NULL;
+    const hm_status status = obtain(context, &arena, evaluation, result, error);
     hm_arena_free(&arena);
     return status;
 }

@@ -20,8 +20,11 @@ typedef struct {
 hm_evaluation hm_evaluation_of_job(const hm_job *job, int index, const hm_model *model, const hm_dataset *splits);
 /* Local. Whether it can be done. */
 HM_MUST_CHECK hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error);
-/* Collective. Delivers the result of a checked evaluation. */
-HM_MUST_CHECK hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *evaluation, hm_error *error);
+/* Local. Whether its directory has its result. */
+bool hm_evaluation_is_kept(const hm_evaluation *evaluation);
+/* Collective. Delivers the result of a checked evaluation, and on rank 0 replaces `*result` with it. */
+HM_MUST_CHECK hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *evaluation, json_t **result,
+                                          hm_error *error);
 
 /* Local. The best exact or converged log Z of this model that the directory holds; NaN if there is none. */
 HM_MUST_CHECK hm_status hm_known_log_z(const char *directory, const hm_model *model, double *log_z, hm_error *error);

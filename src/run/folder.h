@@ -4,8 +4,8 @@
 #include "base/shape.h"
 
 typedef struct {
-    const char *root, *job, *model, *metrics, *lock;
-    const char *checkpoints, *archive, *evaluations;
+    const char *root, *job, *model, *metrics, *state, *lock;
+    const char *checkpoints, *archive, *evaluations, *slurm;
 } hm_folder;
 
 hm_folder hm_folder_at(hm_arena *arena, const char *root);

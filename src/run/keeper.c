@@ -56,5 +56,6 @@ static hm_status pause_work(hm_supervisor *self, const hm_registry *state, const
 }
 
 hm_keeper hm_keeper_new(const hm_context *context, const char *path, double every) {
+    if (path) hm_watch_deadline(context);
     return (hm_keeper){{restore, pause_work}, context, path, every > 0 ? every : DEFAULT_SECONDS, hm_now()};
 }

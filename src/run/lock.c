@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -86,10 +87,13 @@ static bool write_record(const char *path, const record *content) {
 
 static bool same_holder(const record *a, const record *b) { return memcmp(a->token, b->token, sizeof a->token) == 0; }
 
+static bool same_machine(const record *a, const record *b) {
+    return memcmp(a->machine, b->machine, sizeof a->machine) == 0;
+}
+
 static hm_status cannot_lock(const hm_lock *lock, hm_error *error) {
     const hm_status status = errno == EACCES || errno == EROFS ? HM_BAD_INPUT : HM_FAILED;
-    hm_error_set(error, status, "%s: cannot lock the run folder: %s", lock->path, strerror(errno));
-    return status == HM_BAD_INPUT ? HM_BAD_INPUT : HM_FAILED;
+    return hm_fail(error, status, "%s: cannot lock the run folder: %s", lock->path, strerror(errno));
 }
 
 static hm_status in_use(const hm_lock *lock, const record *other, hm_error *error) {
@@ -134,7 +138,7 @@ static hm_status take(const hm_context *context, hm_lock *lock, hm_error *error)
     const bool contended = !granted && (errno == EAGAIN || errno == EACCES);
     record found;
     if (!read_record(lock->path, &found)) return cannot_lock(lock, error);
-    const bool named = found.token[0], local = memcmp(found.machine, lock->mine.machine, sizeof found.machine) == 0;
+    const bool named = found.token[0], local = same_machine(&found, &lock->mine);
     if (contended && local) return in_use(lock, &found, error);
     if (contended && !named) { /* a rival is about to write its name, unless a dead node left the file lock */
         sleep(BEAT_SECONDS);
@@ -172,6 +176,18 @@ hm_status hm_lock_confirm(hm_lock *lock, hm_error *error) {
     if (status != HM_OK || same_holder(&found, &lock->mine)) return status;
     return hm_fail(error, HM_FAILED,
                    "%s: the lock was removed or taken over by another run, so this one writes no more", lock->path);
+}
+
+bool hm_lock_seems_held(const char *path) {
+    record found;
+    struct stat file;
+    if (!read_record(path, &found) || !found.token[0] || stat(path, &file) != 0) return false;
+    const record mine = record_of_this_process();
+    struct flock probe = {.l_type = F_WRLCK};
+    const int opened = open(path, O_RDONLY | O_CLOEXEC);
+    const bool unlocked = opened >= 0 && fcntl(opened, F_OFD_GETLK, &probe) == 0 && probe.l_type == F_UNLCK;
+    if (opened >= 0) close(opened);
+    return !(unlocked && same_machine(&found, &mine)) && time(NULL) - file.st_mtime < LEASE_SECONDS;
 }
 
 void hm_lock_release(hm_lock *lock) {

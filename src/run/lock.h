@@ -13,5 +13,7 @@ typedef struct hm_lock hm_lock;
 HM_MUST_CHECK hm_status hm_lock_claim(const hm_context *context, const char *path, hm_lock **lock, hm_error *error);
 /* Fails if the lock was taken over while this process was frozen or cut off. Call it before each write. */
 HM_MUST_CHECK hm_status hm_lock_confirm(hm_lock *lock, hm_error *error);
+/* A guess that needs no waiting, and trusts the clocks: whether the file names a holder and was written lately. */
+bool hm_lock_seems_held(const char *path);
 /* Accepts NULL. */
 void hm_lock_release(hm_lock *lock);

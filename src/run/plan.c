@@ -27,6 +27,7 @@ static hm_status measure_stages(const hm_context *context, hm_training_plan *pla
         hm_trainer_new(&trial, &context->cluster, &plan->model, train, &plan->job, i);
         if (lasting + trial.bytes > plan->bytes) plan->bytes = lasting + trial.bytes;
         hm_arena_free(&trial);
+        if (context->rehearses) continue;
         HM_TRY(hm_check_memory(plan->bytes, context->cluster.node_size,
                                hm_format(&plan->arena, "%s: the stage", stage->place), error));
     }
@@ -50,8 +51,6 @@ static hm_status plan_locally(const hm_context *context, hm_training_plan *plan,
     const hm_job *job = &plan->job;
     const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
     plan->inputs = (hm_inputs){.arena = arena, .job = job, .model = &plan->model};
-    if (!plan->output)
-        HM_TRY(hm_source_path(arena, &(hm_source){.file = job->output, .place = "output"}, &plan->output, error));
     HM_TRY(hm_graph_of(arena, job, &plan->model, error));
     for (int split = 0; split < HM_SPLITS; split++) HM_TRY(hm_inputs_read_split(&plan->inputs, split, error));
     HM_TRY(hm_shape_from_init(arena, job, &plan->model, error));

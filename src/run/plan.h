@@ -7,14 +7,19 @@
 typedef struct {
     hm_arena arena;
     hm_job job;
-    const char *output; /* the run folder: the job's, unless it is set beforehand */
-    hm_model model;     /* with its initial parameters */
+    const char *output;    /* the run folder */
+    const char *seed_file; /* if not NULL, a checkpoint from elsewhere that starts an empty folder */
+    hm_model model;        /* with its initial parameters */
     hm_inputs inputs;
     uint64_t train_fingerprint, init_fingerprint;
     size_t bytes; /* on this rank, in the largest stage */
 } hm_training_plan;
 
-/* Collective. `parsed` is this rank's outcome of filling in `plan->job`. Free the plan even on failure. */
+/* Local. These fill in the job, the output and the seed file: from a job file, or from a run's folder or checkpoint. */
+HM_MUST_CHECK hm_status hm_plan_read_job(hm_training_plan *plan, const hm_job_request *request, hm_error *error);
+HM_MUST_CHECK hm_status hm_plan_read_run(hm_training_plan *plan, const hm_job_request *request, hm_error *error);
+
+/* Collective. `parsed` is this rank's outcome of one of those. Free the plan even on failure. */
 HM_MUST_CHECK hm_status hm_plan_training(const hm_context *context, hm_status parsed, hm_training_plan *plan,
                                          hm_error *error);
 void hm_training_plan_free(hm_training_plan *plan);

@@ -17,15 +17,13 @@ typedef struct {
 } findings;
 
 /* A folder of the user's own may have files with a run's names. */
-static hm_status claim(hm_run *run, hm_error *error) {
-    const hm_folder *folder = &run->folder;
-    const char *const ours[] = {folder->job, folder->model, folder->metrics};
+static hm_status check_is_ours(const hm_folder *folder, hm_error *error) {
+    const char *const ours[] = {folder->job, folder->model, folder->metrics, folder->state};
     for (size_t i = 0; !hm_exists(folder->lock) && !hm_folder_is_run(folder) && i < HM_COUNT(ours); i++)
         if (hm_exists(ours[i]))
             return hm_fail(error, HM_BAD_INPUT, "%s is not a run folder, and training would overwrite %s; set `output`",
                            folder->root, ours[i]);
-    HM_TRY(hm_make_folder(folder->root, error));
-    return hm_lock_claim(run->context, folder->lock, &run->lock, error);
+    return HM_OK;
 }
 
 /* Makes a file the one to restart from, if it is sound and further on than the one so far. */
@@ -45,8 +43,9 @@ static hm_status consider(hm_run *run, findings *found, const char *path, bool *
 }
 
 /* The newest sound checkpoint, or the finished model where that is further on. */
-static hm_status find_restart(hm_run *run, findings *found, const char *seed_file, hm_error *error) {
+static hm_status find_restart(hm_run *run, findings *found, hm_error *error) {
     hm_arena *arena = &run->plan.arena;
+    const char *seed_file = run->plan.seed_file;
     const hm_folder *folder = &run->folder;
     bool sound = false;
     HM_TRY(hm_list_updates(arena, folder->checkpoints, &found->checkpoints, error));
@@ -111,16 +110,44 @@ static hm_status tidy(hm_run *run, const findings *found, hm_error *error) {
     return hm_write_text(folder->job, run->plan.job.yaml, error);
 }
 
-static hm_status survey(hm_run *run, const char *seed_file, hm_error *error) {
-    findings found = {0};
-    HM_TRY(claim(run, error));
-    HM_TRY(find_restart(run, &found, seed_file, error));
-    if (run->restart && check_continues(&run->plan, &found.snapshot, error) != HM_OK) {
+static hm_status locate(hm_run *run, findings *found, hm_error *error) {
+    HM_TRY(find_restart(run, found, error));
+    if (run->restart && check_continues(&run->plan, &found->snapshot, error) != HM_OK) {
         hm_error_prefix(error, "%s holds another run (to start a new one, set `output`)", run->folder.root);
         return HM_BAD_INPUT;
     }
-    run->position = found.snapshot.position;
-    run->model_is_current &= found.snapshot.train_fingerprint == run->plan.train_fingerprint;
+    run->position = found->snapshot.position;
+    run->model_is_current &= found->snapshot.train_fingerprint == run->plan.train_fingerprint;
+    return HM_OK;
+}
+
+hm_evaluation hm_run_evaluation(const hm_run *run, int index) {
+    hm_evaluation evaluation = hm_evaluation_of_job(&run->plan.job, index, &run->plan.model, run->plan.inputs.splits);
+    evaluation.file = run->folder.model;
+    evaluation.update = run->position.update;
+    evaluation.directory = run->folder.evaluations;
+    return evaluation;
+}
+
+hm_status hm_run_examine(hm_run *run, bool *finished, hm_error *error) {
+    const hm_training_plan *plan = &run->plan;
+    HM_TRY(check_is_ours(&run->folder, error));
+    HM_TRY(locate(run, &(findings){0}, error));
+    *finished = run->model_is_current && run->position.update == hm_planned_updates(plan, plan->job.stage_count);
+    if (*finished) HM_TRY(hm_snapshot_restore(&run->context->cluster, run->folder.model, &plan->model.arrays, error));
+    for (int i = 0; *finished && i < plan->job.evaluation_count; i++) {
+        const hm_evaluation evaluation = hm_run_evaluation(run, i);
+        *finished = hm_evaluation_is_kept(&evaluation);
+    }
+    return HM_OK;
+}
+
+static hm_status survey(hm_run *run, hm_error *error) {
+    findings found = {0};
+    HM_TRY(check_is_ours(&run->folder, error));
+    HM_TRY(hm_make_folder(run->folder.root, error));
+    HM_TRY(hm_lock_claim(run->context, run->folder.lock, &run->lock, error));
+    HM_TRY(locate(run, &found, error));
     run->metrics_bytes = run->restart ? INT64_MAX : 0;
     hm_registry own = {.arena = &run->plan.arena};
     hm_run_register(run, &own);
@@ -129,11 +156,11 @@ static hm_status survey(hm_run *run, const char *seed_file, hm_error *error) {
     return hm_metrics_rewind(run->folder.metrics, &run->metrics_bytes, error);
 }
 
-hm_status hm_run_open(hm_run *run, const char *seed_file, hm_error *error) {
+hm_status hm_run_open(hm_run *run, hm_error *error) {
     const hm_context *context = run->context;
     hm_model *model = &run->plan.model;
     run->folder = hm_folder_at(&run->plan.arena, run->plan.output);
-    HM_TRY(hm_on_root(context, survey(run, seed_file, error), error));
+    HM_TRY(hm_on_root(context, survey(run, error), error));
     HM_TRY(hm_share_text(context, &run->plan.arena, &run->restart, error));
     hm_cluster_broadcast(&context->cluster, &run->position, sizeof run->position);
     hm_cluster_broadcast(&context->cluster, &run->last_saved, sizeof run->last_saved);

@@ -1,5 +1,6 @@
 /* A job being trained in its folder. */
 #pragma once
+#include "run/evaluation.h"
 #include "run/folder.h"
 #include "run/lock.h"
 #include "run/plan.h"
@@ -19,11 +20,15 @@ typedef struct {
     double seconds;        /* of training, over all restarts */
 } hm_run;
 
-/* All are collective. */
+/* restart.c. Local. Entry `index` of the job's `evaluate`, for the finished model. */
+hm_evaluation hm_run_evaluation(const hm_run *run, int index);
+/* Local, and writes nothing. Whether the job and data may continue what is in `run->folder`, and if all is done. */
+HM_MUST_CHECK hm_status hm_run_examine(hm_run *run, bool *finished, hm_error *error);
 
-/* restart.c. Claims the folder, finds where the run is, and checks that the job and data may continue it; only then
- * writes. `seed_file`, if not NULL, is a checkpoint from elsewhere that starts an empty folder. */
-HM_MUST_CHECK hm_status hm_run_open(hm_run *run, const char *seed_file, hm_error *error);
+/* The rest are collective. */
+
+/* Claims the folder, finds where the run is, and checks that the job and data may continue it; only then writes. */
+HM_MUST_CHECK hm_status hm_run_open(hm_run *run, hm_error *error);
 
 /* stage.c. Trains a stage from the run's position to its end. */
 HM_MUST_CHECK hm_status hm_run_stage(hm_run *run, int index, hm_error *error);

@@ -19,6 +19,9 @@ OPTIONS = {
     "sample": ROWS | {"--count", "--sweeps", "--means", "--layer", "--seed", "--output"},
     "check": {"--json"},
     "inspect": {"--json"},
+    "submit": {"--dry-run", "--evaluate"},
+    "status": {"--json"},
+    "launch": {"--launcher", "--script"},
 }
 
 

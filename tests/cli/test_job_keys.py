@@ -177,5 +177,6 @@ def keys_of(schema, path=()):
 def test_every_key_of_the_schema_is_tested_here():
     tested = [key.replace(".1.", ".0.") + "." for key in [*(case[0] for case in CHANGES), *REFUSED, *TESTED_BY_NAME]]
     keys = set(keys_of(json.loads((SOURCE / "schemas/job.schema.json").read_text())))
+    keys = {key for key in keys if not key.startswith("slurm")}  # test_submit.py has those
     assert f"{LAYER}.init.weight" in keys
     assert {key for key in keys if not any(each.startswith(key + ".") for each in tested)} == set()

@@ -33,7 +33,7 @@ def test_the_layout(small):
     keys = ["checkpoint={every: 3, keep: 2, archive: 9}", "stages.1={updates: 5}", "evaluate=[exact]"]
     small.run("train", "job.yaml", *keys)
     names = {path.name for path in (small / "run").iterdir()} - {".lock"}
-    assert names == {"job.yaml", "model.h5", "checkpoints", "archive", "evaluations", "metrics.jsonl"}
+    assert names == {"job.yaml", "model.h5", "checkpoints", "archive", "evaluations", "metrics.jsonl", "state.json"}
     assert small.updates("run/checkpoints") == [24, 25]
     assert small.updates("run/archive") == [9, 18, 20, 25]
     assert small.bits(newest_checkpoint(small)) == small.bits(max((small / "run/archive").iterdir())) == small.bits()

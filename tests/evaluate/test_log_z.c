@@ -65,18 +65,10 @@ START_TEST(two_steps_are_unbiased) {
 }
 END_TEST
 
-/* With no weights and the base at the visible biases, every chain has the same weight. */
 START_TEST(without_weights_ais_is_exact) {
     machine m = random_machine(0, 6, 4, 2);
-    float means[6];
-    for (int i = 0; i < 6; i++) {
-        means[i] = (float)(1 / (1 + exp(-m.visible_bias[i])));
-        for (int j = 0; j < 4; j++) m.weight[i][j] = 0;
-    }
-    hm_model *model = model_of(&m);
-    model->knows_data = true;
-    model->layers[0].data_mean = hm_buffer_new(&arena, HM_REALS, 1, 6);
-    hm_buffer_write(&model->layers[0].data_mean, (hm_range){0, 1}, means);
+    for (int i = 0; i < 6 * 4; i++) m.weight[i / 4][i % 4] = 0;
+    const hm_model *model = model_of(&m);
     const hm_estimate estimate = anneal(model, NULL, 64, _i ? 3000 : 3);
     ck_assert_double_eq_tol(estimate.value, log_z(&m), 1e-5);
     ck_assert_double_eq_tol(estimate.reverse, log_z(&m), 1e-5);

@@ -28,9 +28,7 @@ static json_t *result_of(const hm_context *context, const hm_training_plan *plan
 
 hm_status hm_check(hm_context *context, const hm_job_request *request, hm_error *error) {
     hm_training_plan plan = {0};
-    const hm_overrides overrides = {request->overrides.items, request->overrides.count};
-    hm_status status =
-        hm_plan_training(context, hm_job_load(&plan.arena, request->path, overrides, &plan.job, error), &plan, error);
+    hm_status status = hm_plan_training(context, hm_plan_read_job(&plan, request, error), &plan, error);
     if (status == HM_OK)
         status = hm_on_root(context, hm_deliver(context, result_of(context, &plan), hm_describe_job, error), error);
     hm_training_plan_free(&plan);

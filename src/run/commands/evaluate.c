@@ -20,7 +20,10 @@ static hm_status evaluate_saved(const hm_context *context, const hm_saved *saved
     };
     if (evaluation.data) HM_TRY(hm_saved_needs_inputs(saved, error));
     HM_TRY(hm_evaluation_check(&evaluation, error));
-    return hm_evaluation_run(context, &evaluation, error);
+    json_t *result = NULL;
+    const hm_status status = context->rehearses ? HM_OK : hm_evaluation_run(context, &evaluation, &result, error);
+    json_decref(result);
+    return status;
 }
 
 static hm_status evaluate_one(const hm_context *context, const hm_query *query, const hm_evaluate_options *options,

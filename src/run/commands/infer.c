@@ -26,6 +26,7 @@ static hm_status infer(const hm_context *context, hm_saved *saved, const char *l
     self.batch = hm_batch_new(&saved->arena, &saved->model, &saved->data, HM_FOR_FEATURES, (hm_range){0, HM_SLAB_ROWS});
     self.loader = hm_loader_new(&saved->arena, &saved->data, HM_SLAB_ROWS);
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));
+    if (context->rehearses) return hm_check_output(context, saved, output, &self.producer.result, error);
     return hm_write_output(context, saved, output, &self.producer, error);
 }
 

@@ -83,6 +83,7 @@ static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sam
     if (data) self.loader = hm_loader_new(&saved->arena, data, HM_SLAB_ROWS);
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));
     HM_TRY(hm_check_output(context, saved, output, &self.producer.result, error));
+    if (context->rehearses) return HM_OK;
     if (!data) HM_TRY(hm_agree(context, choose_sweeps(context, saved, &self, error), error));
     return hm_write_output(context, saved, output, &self.producer, error);
 }

@@ -42,6 +42,7 @@ static hm_status score(const hm_context *context, hm_saved *saved, const char *o
                     NAN};
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));
     HM_TRY(hm_check_output(context, saved, output, &result, error));
+    if (context->rehearses) return HM_OK;
     HM_TRY(find_log_z(context, saved, &self.log_z, error));
     return hm_write_output(context, saved, output, &self.producer, error);
 }

@@ -1,0 +1,20 @@
+/* A growing list of texts, such as a command line. */
+#pragma once
+#include "base/arena.h"
+
+/* Starts as {.arena = ...}. Once it has any, `items` ends with NULL. A failure to grow shows in the arena. */
+typedef struct {
+    hm_arena *arena;
+    const char **items;
+    int count, capacity;
+} hm_words;
+
+static inline void hm_words_add(hm_words *words, const char *word) {
+    if (words->count + 1 >= words->capacity)
+        words->items = hm_grow(words->arena, words->items, &words->capacity, sizeof *words->items);
+    if (words->count + 1 < words->capacity) words->items[words->count++] = word;
+}
+
+static inline void hm_words_add_all(hm_words *words, const char *const *items, int count) {
+    for (int i = 0; i < count; i++) hm_words_add(words, items[i]);
+}
