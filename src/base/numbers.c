@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { TERMS = 20 };
+enum { TERMS = 20, NEGLIGIBLE = -60 };
 
 double hm_exp(double x) {
     const double bounded = fmax(-800, fmin(x, 800)), twos = round(bounded / M_LN2), rest = bounded - twos * M_LN2;
@@ -31,7 +31,8 @@ double hm_log_sum_exp(const double *values, int64_t count) {
     double largest = -INFINITY, sum = 0;
     for (int64_t i = 0; i < count; i++) largest = values[i] > largest ? values[i] : largest;
     if (isinf(largest)) return largest;
-    for (int64_t i = 0; i < count; i++) sum += exp(values[i] - largest);
+    for (int64_t i = 0; i < count; i++)
+        if (!(values[i] - largest < NEGLIGIBLE)) sum += exp(values[i] - largest);
     return largest + log(sum);
 }
 

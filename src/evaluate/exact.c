@@ -2,12 +2,21 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "infer/batch.h"
 
-/* Ranks take whole blocks, whose sums are added in order, so the result does not depend on the ranks. */
-enum { BATCH_STATES = 1024, BLOCK_STATES = 16 * BATCH_STATES };
+/* A state is a low part plus a high part, and so are its own energy and the fields that it gives the other side.
+ * The low parts' are found once. A block is every low part with each of a few high parts.
+ * Ranks take whole blocks, whose sums are added in order, so the result does not depend on the ranks. */
+enum { LOW_STATES = 256, BLOCK_HIGHS = 64, BLOCK_STATES = LOW_STATES * BLOCK_HIGHS };
+
+typedef struct {
+    hm_batch batch;
+    hm_buffer *fields; /* by layer */
+    double own_terms[LOW_STATES];
+} part;
 
 static hm_side smaller_side(const hm_model *model) {
     return hm_model_side_size(model, HM_VISIBLE) < hm_model_side_size(model, HM_HIDDEN) ? HM_VISIBLE : HM_HIDDEN;
@@ -24,36 +33,58 @@ hm_status hm_exact_check(const hm_model *model, hm_error *error) {
                    hm_model_side_size(model, smaller_side(model)));
 }
 
-/* The layers of the side take their units from the bits of each row's number. */
-static void count_in_binary(hm_batch *batch, hm_side side) {
-    for (int i = 0, shift = 0; i < batch->model->layer_count; i++) {
-        const hm_layer *layer = &batch->model->layers[i];
-        if (layer->side != side) continue;
-        for (int64_t r = 0; r < batch->rows.count; r++) {
-            const uint64_t word = (uint64_t)(batch->rows.first + r) >> shift & ((UINT64_C(1) << layer->size) - 1);
-            hm_buffer_write_bits(&batch->layers[i].state, r, &word);
-        }
-        shift += (int)layer->size;
-    }
+static part part_new(hm_arena *arena, const hm_model *model, int64_t rows) {
+    const part made = {hm_batch_new(arena, model, NULL, HM_FOR_RESULTS, (hm_range){0, rows}),
+                       .fields = HM_NEW(arena, hm_buffer, model->layer_count)};
+    for (int i = 0; made.fields && i < model->layer_count; i++)
+        made.fields[i] = hm_buffer_new(arena, HM_REALS, rows, model->layers[i].size);
+    return made;
 }
 
-static double log_sum_of_block(hm_batch *batch, hm_totals *totals, int64_t block, int64_t states, double *values) {
-    const hm_side side = smaller_side(batch->model);
-    const int64_t count = hm_min(BLOCK_STATES, states - block * BLOCK_STATES);
-    for (int64_t at = 0; at < count; at += BATCH_STATES) {
-        hm_batch_move(batch, (hm_range){block * BLOCK_STATES + at, hm_min(BATCH_STATES, count - at)});
-        count_in_binary(batch, side);
-        hm_batch_log_weights(batch, side, totals, values + at);
+/* Row r is the state (rows.first + r) * step, whose bits go to the units of the side's layers in turn.
+ * A base of the model's own biases leaves them out of the fields. */
+static void take_states(part *self, hm_range rows, int64_t step, const hm_heat *heat, hm_totals *totals) {
+    const hm_model *model = self->batch.model;
+    const hm_side side = smaller_side(model);
+    hm_batch_move(&self->batch, rows);
+    for (int i = 0, shift = 0; i < model->layer_count; i++) {
+        if (model->layers[i].side != side) continue;
+        for (int64_t r = 0; r < rows.count; r++) {
+            const uint64_t word =
+                (uint64_t)((rows.first + r) * step) >> shift & ((UINT64_C(1) << model->layers[i].size) - 1);
+            hm_buffer_write_bits(&self->batch.layers[i].state, r, &word);
+        }
+        shift += (int)model->layers[i].size;
     }
-    return hm_log_sum_exp(values, count);
+    hm_batch_update(&self->batch, hm_other_side(side),
+                    &(hm_pass){.heat = heat, .unrounded = true, .fields = self->fields});
+    memset(self->own_terms, 0, sizeof self->own_terms);
+    hm_batch_add_own_terms(&self->batch, side, NULL, 1, totals);
+    hm_totals_drain(totals, rows.count, self->own_terms);
+}
+
+static double log_sum_of_block(const part *low, part *high, hm_range highs, hm_totals *totals, double *values) {
+    const hm_model *model = low->batch.model;
+    const hm_side summed = hm_other_side(smaller_side(model));
+    const int64_t lows = low->batch.rows.count;
+    take_states(high, highs, lows, NULL, totals);
+    for (int64_t h = 0; h < highs.count; h++) {
+        for (int i = 0; i < model->layer_count; i++)
+            if (model->layers[i].side == summed)
+                hm_kernel_sum_out(model->layers[i].units->formula, &low->fields[i], &high->fields[i], h, totals);
+        for (int64_t l = 0; l < lows; l++) values[h * lows + l] = low->own_terms[l] + high->own_terms[h];
+        hm_totals_drain(totals, lows, values + h * lows);
+    }
+    return hm_log_sum_exp(values, highs.count * lows);
 }
 
 static hm_status enumerate(hm_arena *arena, const hm_cluster *cluster, const hm_model *model, hm_supervisor *supervisor,
                            double *log_z, hm_error *error) {
     const int64_t states = INT64_C(1) << hm_model_side_size(model, smaller_side(model));
-    const int64_t blocks = hm_divide_up(states, BLOCK_STATES);
-    hm_batch batch = hm_batch_new(arena, model, NULL, HM_FOR_RESULTS, (hm_range){0, BATCH_STATES});
-    hm_totals *totals = hm_totals_new(arena, BATCH_STATES, hm_model_widest_layer(model));
+    const int64_t lows = hm_min(states, LOW_STATES), highs = states / lows, blocks = hm_divide_up(highs, BLOCK_HIGHS);
+    part low = part_new(arena, model, lows), high = part_new(arena, model, BLOCK_HIGHS);
+    hm_buffer *biases = HM_NEW(arena, hm_buffer, model->layer_count);
+    hm_totals *totals = hm_totals_new(arena, LOW_STATES, hm_model_widest_layer(model));
     double *values = HM_NEW(arena, double, BLOCK_STATES), *sums = HM_NEW(arena, double, cluster->size);
     int64_t done = 0;
     hm_registry state = {.arena = arena};
@@ -63,11 +94,13 @@ static hm_status enumerate(hm_arena *arena, const hm_cluster *cluster, const hm_
     HM_TRY(hm_cluster_agree(cluster, hm_arena_check(arena, error), error));
     if (supervisor) HM_TRY(supervisor->restore(supervisor, &state, error));
 
+    for (int i = 0; i < model->layer_count; i++) biases[i] = model->layers[i].bias;
+    take_states(&low, (hm_range){0, lows}, 1, &(hm_heat){1, biases}, totals);
     while (done < blocks) {
-        const int64_t count = hm_min(cluster->size, blocks - done);
-        const double mine =
-            cluster->rank < count ? log_sum_of_block(&batch, totals, done + cluster->rank, states, values) : 0;
-        hm_cluster_join(cluster, &mine, sums, count, sizeof mine);
+        const int64_t count = hm_min(cluster->size, blocks - done), first = (done + cluster->rank) * BLOCK_HIGHS;
+        const hm_range mine = {first, hm_min(BLOCK_HIGHS, highs - first)};
+        const double sum = mine.count > 0 ? log_sum_of_block(&low, &high, mine, totals, values) : 0;
+        hm_cluster_join(cluster, &sum, sums, count, sizeof sum);
         for (int64_t i = 0; i < count; i++) *log_z = hm_log_sum_exp((double[]){*log_z, sums[i]}, 2);
         done += count;
         if (supervisor)

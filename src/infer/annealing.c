@@ -8,11 +8,7 @@ void hm_anneal_start(hm_batch *chains, const hm_base *base, hm_key key) {
 
 void hm_anneal_step(hm_batch *chains, const hm_base *base, float from, float to, hm_key key, hm_totals *totals) {
     const double rise = (double)to - from;
-    for (int i = 0; totals && i < chains->model->layer_count; i++) {
-        const hm_layer *layer = &chains->model->layers[i];
-        if (layer->side == HM_VISIBLE)
-            layer->units->add_own_term(totals, &chains->layers[i].state, &base->gaps[i], rise);
-    }
+    if (totals) hm_batch_add_own_terms(chains, HM_VISIBLE, base->gaps, rise, totals);
     hm_pass pass = {.draws = true, .key = key, .heat = &(hm_heat){to, base->biases}, .repeats = true};
     pass.tally = (hm_tally){totals, HM_RISE, rise};
     hm_batch_update(chains, HM_HIDDEN, &pass);

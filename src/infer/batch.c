@@ -77,6 +77,7 @@ void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass) {
             .draws = pass->draws ? &states->state : NULL,
             .means = pass->means ? &states->mean : NULL,
             .tally = pass->tally,
+            .fields = pass->fields ? &pass->fields[i] : NULL,
         });
     }
 }
@@ -90,11 +91,17 @@ void hm_batch_sweep(hm_batch *batch, hm_side last, int64_t sweeps, hm_key key, b
     }
 }
 
-void hm_batch_add_log_weight(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals) {
+void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_buffer *biases, double factor,
+                            hm_totals *totals) {
     for (int i = 0; i < batch->model->layer_count; i++) {
         const hm_layer *layer = &batch->model->layers[i];
-        if (layer->side == side) layer->units->add_own_term(totals, &batch->layers[i].state, &layer->bias, factor);
+        if (layer->side == side)
+            layer->units->add_own_term(totals, &batch->layers[i].state, biases ? &biases[i] : &layer->bias, factor);
     }
+}
+
+void hm_batch_add_log_weight(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals) {
+    hm_batch_add_own_terms(batch, side, NULL, factor, totals);
     hm_batch_update(batch, hm_other_side(side),
                     &(hm_pass){.unrounded = unrounded, .tally = {totals, HM_NORMALISER, factor}});
 }

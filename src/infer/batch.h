@@ -47,12 +47,16 @@ typedef struct {
     const hm_heat *heat;     /* NULL for the model itself */
     bool unrounded, repeats; /* as in hm_layer_update */
     hm_tally tally;
+    hm_buffer *fields; /* by layer; as in hm_layer_update */
 } hm_pass;
 
 /* Updates each layer of a side from its neighbours' states. */
 void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass);
 /* Block Gibbs sweeps, each ending on the side `last`. With `means`, the last update of that side leaves them too. */
 void hm_batch_sweep(hm_batch *batch, hm_side last, int64_t sweeps, hm_key key, bool means);
+/* Adds factor * (minus the own energy of a side's states), under these biases by layer or, for NULL, the model's. */
+void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_buffer *biases, double factor,
+                            hm_totals *totals);
 /* Adds factor * (minus the free energy of a side's states), which sums the other side out. */
 void hm_batch_add_log_weight(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals);
 /* Sets each row's minus free energy under the weights as they are stored. */

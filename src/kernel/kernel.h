@@ -95,9 +95,13 @@ typedef struct {
     hm_noise noise;
     hm_buffer *draws, *means; /* either may be NULL; means are fractions or reals */
     hm_tally tally;
+    hm_buffer *fields; /* if not NULL, gets bias + inputs - base as reals, and the units are left alone */
 } hm_layer_update;
 
 void hm_kernel_update(const hm_layer_update *update);
+/* Adds to each row's total the log normaliser given its fields plus one row of `shifts`. */
+void hm_kernel_sum_out(hm_formula formula, const hm_buffer *fields, const hm_buffer *shifts, int64_t shift_row,
+                       hm_totals *totals);
 
 /* Statistics of pairs of units */
 

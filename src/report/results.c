@@ -58,8 +58,8 @@ void hm_describe_job(FILE *out, const json_t *result) {
         fprintf(out, "  stages.%-4zu %s by %s: %lld updates of %lld rows\n", i, hm_json_get_text(item, "objective"),
                 hm_json_get_text(item, "sampler"), hm_json_get_integer(item, "updates"),
                 hm_json_get_integer(item, "batch"));
-    fprintf(out, "  memory      about %.0f MB for each of %lld ranks\n", hm_json_get_number(result, "bytes") / 1e6,
-            hm_json_get_integer(result, "ranks"));
+    fprintf(out, "  memory      at most %.0f MB of arrays for each of %lld ranks\n",
+            hm_json_get_number(result, "bytes") / 1e6, hm_json_get_integer(result, "ranks"));
 }
 
 void hm_describe_file(FILE *out, const json_t *result) {

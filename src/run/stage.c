@@ -77,6 +77,10 @@ static hm_status train(stage *self, hm_error *error) {
     hm_run *run = self->run;
     hm_trainer *trainer = self->trainer;
     const hm_job *job = &run->plan.job;
+    /* A run that branches off from another's file must not depend on that file again. */
+    if (run->restart && run->plan.seed_file && !run->last_saved && run->position.update)
+        HM_TRY(checkpoint(self, error));
+    if (run->stop_after && run->stop_after <= run->position.update) return HM_STOPPED;
     while (trainer->update < trainer->updates) {
         hm_trainer_load(trainer);
         trainer->objective->gather(trainer);

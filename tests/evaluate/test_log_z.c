@@ -21,7 +21,7 @@ static hm_dataset samples_of(const machine *m, const hm_model *model) {
 
 /* Either side the smaller; one input and two; small fields, and fields of thousands. */
 START_TEST(exact_log_z_matches_enumeration) {
-    const machine m = random_machine(_i, _i & 2 ? 4 : 9, 6, _i & 4 ? 1000 : 2);
+    const machine m = random_machine(_i, _i & 2 ? 4 : 10, 9, _i & 4 ? 1000 : 2);
     double value = NAN;
     assert_ok(hm_exact_log_z(&ALONE, model_of(&m), NULL, &value, &error));
     ck_assert_double_eq_tol(value / log_z(&m), 1, 3e-7);

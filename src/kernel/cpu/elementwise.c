@@ -5,24 +5,18 @@
 
 void hm_kernel_draw(const hm_buffer *from, hm_noise noise, hm_buffer *bits) {
     const hm_tasks tasks = hm_tasks_of(from->rows, from->columns, BAND_ROWS, 40);
-    HM_SHARE(tasks)
-    for (int64_t i = 0; i < tasks.count; i++) {
-        const hm_task task = hm_task_at(&tasks, i);
-        hm_cpu->draw(from, noise, task, hm_at(bits, task.panel, task.first));
-    }
+    HM_FOR_EACH_TASK(task, tasks, { hm_cpu->draw(from, noise, task, hm_at(bits, task.panel, task.first)); });
 }
 
 void hm_kernel_fill_uniform(hm_buffer *reals, hm_key key, float deviation) {
     const float width = deviation * sqrtf(12);
     const hm_tasks tasks = hm_tasks_of(reals->rows, reals->columns, 1, 100);
-    HM_SHARE(tasks)
-    for (int64_t i = 0; i < tasks.count; i++) {
-        const hm_task task = hm_task_at(&tasks, i);
+    HM_FOR_EACH_TASK(task, tasks, {
         const int live = hm_live_columns(reals->columns, task.panel);
         float *values = hm_at(reals, task.panel, task.first);
         hm_cpu->uniforms((hm_noise){key, 0}, task, values);
         for (int at = 0; at < task.rows * TILE; at++) values[at] = at % TILE < live ? (values[at] - 0.5F) * width : 0;
-    }
+    });
 }
 
 void hm_kernel_blend(hm_buffer *out, float keep, const hm_buffer *in, float factor) {
@@ -41,8 +35,7 @@ bool hm_kernel_is_finite(const hm_buffer *reals) {
 
 void hm_kernel_sum_columns(const hm_buffer *states, hm_buffer *sums) {
     const hm_tasks tasks = hm_tasks_of(1, states->columns, 1, 4 * states->rows);
-    HM_SHARE(tasks)
-    for (int64_t panel = 0; panel < tasks.count; panel++) hm_cpu->sum_columns(states, panel, hm_at(sums, panel, 0));
+    HM_FOR_EACH_TASK(task, tasks, hm_cpu->sum_columns(states, task.panel, hm_at(sums, task.panel, 0)));
 }
 
 hm_totals *hm_totals_new(hm_arena *arena, int64_t rows, int64_t widest_layer) {
@@ -54,12 +47,10 @@ hm_totals *hm_totals_new(hm_arena *arena, int64_t rows, int64_t widest_layer) {
 
 void hm_totals_add_dot(hm_totals *totals, const hm_buffer *states, const hm_buffer *vector, double factor) {
     const hm_tasks tasks = hm_tasks_of(states->rows, states->columns, BAND_ROWS, 8);
-    HM_SHARE(tasks)
-    for (int64_t i = 0; i < tasks.count; i++) {
-        const hm_task task = hm_task_at(&tasks, i);
+    HM_FOR_EACH_TASK(task, tasks, {
         hm_cpu->add_dot(states, hm_at(vector, task.panel, 0), factor, task,
                         totals->data + task.panel * totals->capacity + task.first);
-    }
+    });
 }
 
 void hm_totals_drain(hm_totals *totals, int64_t rows, double *values) {

@@ -57,8 +57,7 @@ void hm_pairs_gather(hm_pairs *pairs) {
         for (int upper = 0; upper < 2; upper++) {
             const int64_t columns = upper ? stack->means.columns : stack->by_unit.rows;
             const hm_tasks tasks = hm_tasks_of(1, columns, 1, 6 * stack->by_unit.columns);
-            HM_SHARE(tasks)
-            for (int64_t panel = 0; panel < tasks.count; panel++) gather_panel(stack, upper, panel);
+            HM_FOR_EACH_TASK(task, tasks, gather_panel(stack, upper, task.panel));
         }
         hm_plan_make(&stack->plan, false, false);
     }
@@ -71,9 +70,5 @@ void hm_pairs_sum(const hm_pairs *pairs, hm_task task, int32_t *sums) {
 
 void hm_pairs_expand(const hm_pairs *pairs, hm_buffer *sums) {
     const hm_tasks tasks = hm_tasks_of(sums->rows, sums->columns, TILE, 10 + 15 * pairs->stacks[0].plan.tiles);
-    HM_SHARE(tasks)
-    for (int64_t i = 0; i < tasks.count; i++) {
-        const hm_task task = hm_task_at(&tasks, i);
-        hm_pairs_sum(pairs, task, hm_at(sums, task.panel, task.first));
-    }
+    HM_FOR_EACH_TASK(task, tasks, { hm_pairs_sum(pairs, task, hm_at(sums, task.panel, task.first)); });
 }

@@ -33,8 +33,9 @@ void hm_plan_make(hm_plan *plan, bool reals, bool warm) {
     if (plan->method == HM_BY_NIBBLES) return;
     const hm_tasks tasks =
         hm_tasks_of(plan->from->rows, TILE, BAND_ROWS, (plan->from->form == HM_BITS ? 15 : 40) * plan->tiles);
-    HM_SHARE(tasks)
-    for (int64_t band = 0; band < hm_divide_up(tasks.rows, BAND_ROWS); band++) hm_cpu->list_band(plan, band);
+    HM_FOR_EACH_TASK(task, tasks, {
+        for (int row = 0; row < task.rows; row += BAND_ROWS) hm_cpu->list_band(plan, (task.first + row) / BAND_ROWS);
+    });
 }
 
 void hm_plan_remember(hm_plan *plan) {

@@ -9,9 +9,8 @@ void hm_kernel_step_bias(hm_buffer *bias, const hm_buffer *gradient, hm_moments 
                          hm_at(moments.second, panel, 0), rule);
 }
 
-/* Returns the bits of the task's largest new weight. */
-static uint32_t step_task(hm_weights *weights, const hm_weight_gradient *gradient, hm_moments moments,
-                          hm_step_rule rule, hm_task task) {
+static void step_task(hm_weights *weights, const hm_weight_gradient *gradient, hm_moments moments, hm_step_rule rule,
+                      hm_task task) {
     _Alignas(64) int32_t scratch[CHUNK_ROWS * TILE];
     _Alignas(64) float earlier[CHUNK_ROWS * TILE];
     hm_partial terms = {.start = HM_ZEROS};
@@ -26,7 +25,6 @@ static uint32_t step_task(hm_weights *weights, const hm_weight_gradient *gradien
     }
     const int64_t panel = task.panel, lower_tiles = hm_tiles(weights->matrix.rows);
     const int64_t upper_tiles = hm_tiles(weights->matrix.columns);
-    uint32_t largest = 0;
     for (int offset = 0; offset < task.rows; offset += TILE) {
         const int64_t row = task.first + offset, row_tile = row / TILE;
         const int rows = (int)hm_min(TILE, task.rows - offset);
@@ -47,10 +45,10 @@ static uint32_t step_task(hm_weights *weights, const hm_weight_gradient *gradien
             .lower_shift = weights->lower_shifts + (panel * lower_tiles + row_tile) * TILE,
             .upper_shift = weights->upper_shifts + (row_tile * upper_tiles + panel) * TILE,
         });
-        largest = (uint32_t)hm_max(largest, hm_cpu->largest(hm_at(&weights->matrix, panel, row), rows));
+        weights->tile_largest[panel * lower_tiles + row_tile] =
+            hm_cpu->largest(hm_at(&weights->matrix, panel, row), rows);
         hm_weights_mirror_tile(weights, panel, row_tile);
     }
-    return largest;
 }
 
 /* Subtracts the sum of each tile's part, in a fixed order. */
@@ -65,10 +63,10 @@ void hm_kernel_step_weights(hm_weights *weights, const hm_weight_gradient *gradi
                             hm_step_rule rule) {
     const hm_buffer *matrix = &weights->matrix;
     const hm_tasks tasks = hm_tasks_of(matrix->rows, matrix->columns, TILE, 100);
+    HM_FOR_EACH_TASK(task, tasks, step_task(weights, gradient, moments, rule, task));
     uint32_t largest = 0;
-#pragma omp parallel for schedule(static) num_threads(tasks.threads) reduction(max : largest)
-    for (int64_t i = 0; i < tasks.count; i++)
-        largest = (uint32_t)hm_max(largest, step_task(weights, gradient, moments, rule, hm_task_at(&tasks, i)));
+    for (int64_t tile = 0; tile < hm_tiles(matrix->rows) * hm_tiles(matrix->columns); tile++)
+        largest = (uint32_t)hm_max(largest, weights->tile_largest[tile]);
     shift_bias(gradient->lower.bias, weights->lower_shifts, hm_tiles(matrix->columns));
     shift_bias(gradient->upper.bias, weights->upper_shifts, hm_tiles(matrix->rows));
     hm_weights_rescale(weights, largest);

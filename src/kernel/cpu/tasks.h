@@ -22,6 +22,20 @@ static inline hm_task hm_task_at(const hm_tasks *tasks, int64_t index) {
     return (hm_task){index / tasks->chunks, first, (int)hm_min(tasks->chunk_rows, tasks->rows - first)};
 }
 
-#define HM_PRAGMA(text) _Pragma(#text)
-/* Put before a loop over the tasks. */
-#define HM_SHARE(tasks) HM_PRAGMA(omp parallel for schedule(static) num_threads((tasks).threads))
+/* Runs the statements once for each task. One thread goes without OpenMP, which would allocate a team and wake it. */
+#define HM_FOR_EACH_TASK(task, tasks, ...)                                                                             \
+    do {                                                                                                               \
+        const hm_tasks all_tasks = (tasks);                                                                            \
+        if (all_tasks.threads == 1) {                                                                                  \
+            HM_TASK_LOOP(task, all_tasks, __VA_ARGS__)                                                                 \
+        } else {                                                                                                       \
+            _Pragma("omp parallel for schedule(static) num_threads(all_tasks.threads)")                                \
+                HM_TASK_LOOP(task, all_tasks, __VA_ARGS__)                                                             \
+        }                                                                                                              \
+    } while (0)
+
+#define HM_TASK_LOOP(task, tasks, ...)                                                                                 \
+    for (int64_t task_index = 0; task_index < (tasks).count; task_index++) {                                           \
+        const hm_task task = hm_task_at(&(tasks), task_index);                                                         \
+        __VA_ARGS__;                                                                                                   \
+    }

@@ -60,6 +60,13 @@ static void add_table(gap *self, const hm_input *input, const hm_table *table, f
     self->partial.factor = 1 / scale;
 }
 
+static void activate(const hm_layer_update *update, hm_task task, hm_partial gaps, const float *base) {
+    for (int offset = 0; offset < task.rows; offset += SLICE_ROWS) {
+        const hm_task slice = {task.panel, task.first + offset, (int)hm_min(SLICE_ROWS, task.rows - offset)};
+        hm_cpu->activate[update->formula](&(hm_activation){update, slice, hm_partial_from(gaps, offset), base});
+    }
+}
+
 static void run_task(const hm_layer_update *update, hm_task task) {
     _Alignas(64) float own_gap[TILE];
     const float *bias = hm_at(update->bias, task.panel, 0);
@@ -78,10 +85,10 @@ static void run_task(const hm_layer_update *update, hm_task task) {
         add_table(&sum, input, &input->weights->rounded[input->direction], scale, task);
         if (input->remainders) add_table(&sum, input, input->remainders, scale * FINE_STEPS, task);
     }
-    for (int offset = 0; offset < task.rows; offset += SLICE_ROWS) {
-        const hm_task slice = {task.panel, task.first + offset, (int)hm_min(SLICE_ROWS, task.rows - offset)};
-        hm_cpu->activate[update->formula](&(hm_activation){update, slice, hm_partial_from(sum.partial, offset), base});
-    }
+    if (update->fields)
+        hm_cpu->add_up(hm_at(update->fields, task.panel, task.first), sum.partial, task.rows);
+    else
+        activate(update, task, sum.partial, base);
 }
 
 void hm_kernel_update(const hm_layer_update *update) {
@@ -91,6 +98,16 @@ void hm_kernel_update(const hm_layer_update *update) {
         cost += 15 * update->inputs[i]->plan.tiles;
     }
     const hm_tasks tasks = hm_tasks_of(update->rows, update->bias->columns, BAND_ROWS, cost);
-    HM_SHARE(tasks)
-    for (int64_t i = 0; i < tasks.count; i++) run_task(update, hm_task_at(&tasks, i));
+    HM_FOR_EACH_TASK(task, tasks, run_task(update, task));
+}
+
+void hm_kernel_sum_out(hm_formula formula, const hm_buffer *fields, const hm_buffer *shifts, int64_t shift_row,
+                       hm_totals *totals) {
+    const hm_layer_update update = {formula, fields->rows, .bias = shifts, .beta = 1,
+                                    .tally = {totals, HM_NORMALISER, 1}};
+    const hm_tasks tasks = hm_tasks_of(fields->rows, fields->columns, SLICE_ROWS, 50);
+    HM_FOR_EACH_TASK(task, tasks, {
+        activate(&update, task, (hm_partial){.start = hm_at(fields, task.panel, task.first), .start_stride = TILE},
+                 hm_at(shifts, task.panel, shift_row));
+    });
 }

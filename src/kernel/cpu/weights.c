@@ -17,6 +17,7 @@ hm_weights *hm_weights_new(hm_arena *arena, int64_t lower, int64_t upper) {
         .transposed = hm_buffer_new(arena, HM_REALS, upper, lower),
         .lower_shifts = HM_NEW(arena, float, shifts),
         .upper_shifts = HM_NEW(arena, float, shifts),
+        .tile_largest = HM_NEW(arena, uint32_t, shifts / TILE),
     };
     return weights;
 }
@@ -42,9 +43,7 @@ void hm_weights_mirror_tile(hm_weights *weights, int64_t panel, int64_t row_tile
 static void round_all(const hm_weights *weights, bool remainder, const hm_table *up, const hm_table *down) {
     const hm_buffer *matrix = &weights->matrix;
     const hm_tasks tasks = hm_tasks_of(matrix->rows, matrix->columns, TILE, 20);
-    HM_SHARE(tasks)
-    for (int64_t i = 0; i < tasks.count; i++) {
-        const hm_task task = hm_task_at(&tasks, i);
+    HM_FOR_EACH_TASK(task, tasks, {
         for (int64_t row = task.first; row < task.first + task.rows; row += TILE) {
             _Alignas(64) int16_t scratch[TILE * TILE];
             int16_t *tile = up ? hm_table_tile(up, task.panel, row / TILE) : scratch;
@@ -53,7 +52,7 @@ static void round_all(const hm_weights *weights, bool remainder, const hm_table 
             hm_cpu->round_tile(tile, hm_at(matrix, task.panel, row), rows, weights->scale, remainder);
             if (down) hm_cpu->transpose_tile(hm_table_tile(down, row / TILE, task.panel), tile);
         }
-    }
+    });
 }
 
 const hm_table *hm_weights_remainders(hm_weights *weights, hm_direction direction) {
@@ -84,16 +83,14 @@ const hm_buffer *hm_weights_reals(hm_weights *weights, hm_direction direction) {
     if (direction == HM_UPWARD) return matrix;
     if (weights->transposed_version == weights->version) return &weights->transposed;
     const hm_tasks tasks = hm_tasks_of(matrix->rows, matrix->columns, TILE, 100);
-    HM_SHARE(tasks)
-    for (int64_t i = 0; i < tasks.count; i++) {
-        const hm_task task = hm_task_at(&tasks, i);
+    HM_FOR_EACH_TASK(task, tasks, {
         const int live = hm_live_columns(matrix->columns, task.panel);
         for (int64_t row = task.first; row < task.first + task.rows; row++) {
             const float *from = hm_at(matrix, task.panel, row);
             float *to = (float *)hm_at(&weights->transposed, row / TILE, task.panel * TILE) + row % TILE;
             for (int column = 0; column < live; column++) to[column * TILE] = from[column];
         }
-    }
+    });
     weights->transposed_version = weights->version;
     return &weights->transposed;
 }

@@ -5,7 +5,8 @@
 /* 1 / mean. A draw is 1 when uniform * inverse_mean < 1, which needs no division. */
 HM_INLINE lanes bernoulli_inverse_mean(lanes field) { return one_plus_exp(-field); }
 
-HM_INLINE lanes bernoulli_log_normaliser(lanes field) { return softplus(field); }
+/* A(x) = max(x, 0) + log(1 + this), which is from 0 to 1. So a sum over 64 units needs only the log of one product. */
+HM_INLINE lanes bernoulli_lesser_odds(lanes field) { return exp_of_minus_magnitude(field); }
 
 /* A(x) - A(x - d). For a small d the difference would lose its digits, so it takes the series
  *   p d - p q d^2 / 2 + p q (q - p) d^3 / 6,   p = mean, q = 1 - p,   whose error is under d^4 / 192. */

@@ -23,13 +23,27 @@ HM_INLINE lanes one_plus_exp(lanes x) {
     return fused(rest, power, splat(1));
 }
 
-/* log(1 + e^x) = max(x, 0) + 2 atanh(t / (2 + t)), where t = e^-|x| */
-HM_INLINE lanes softplus(lanes x) {
+HM_INLINE lanes exp_of_minus_magnitude(lanes x) {
     lanes power;
-    const lanes rest = exp_parts(lanes_min(x, -x), &power), t = rest * power;
+    const lanes rest = exp_parts(lanes_min(x, -x), &power);
+    return rest * power;
+}
+
+/* log(1 + t) = 2 atanh(t / (2 + t)), for t from 0 to 1 */
+HM_INLINE lanes log_one_plus(lanes t) {
     const lanes s = t / (2 + t), square = s * s;
     lanes sum = splat(2.0F / 13);
     HM_UNROLL
     for (int n = 11; n > 0; n -= 2) sum = fused(sum, square, splat(2.0F / (float)n));
-    return fused(sum, s, lanes_max(x, splat(0)));
+    return sum * s;
 }
+
+/* For x of 1 or more. */
+HM_INLINE lanes logarithm(lanes x) {
+    lanes twos;
+    const lanes mantissa = split_exponent(x, &twos);
+    return fused(twos, splat(0.693147182F), log_one_plus(mantissa - 1));
+}
+
+/* log(1 + e^x) */
+HM_INLINE lanes softplus(lanes x) { return lanes_max(x, splat(0)) + log_one_plus(exp_of_minus_magnitude(x)); }

@@ -42,7 +42,7 @@ static hm_status train_stages(hm_run *run, hm_error *error) {
             cluster->threads, cluster->threads == 1 ? "" : "s", hm_kernel_name());
     HM_TRY(hm_on_root(context, write_state(run, "training", NULL, NULL, error), error));
     hm_watch_deadline(context);
-    hm_status status = run->stop_after && run->stop_after <= run->position.update ? HM_STOPPED : HM_OK;
+    hm_status status = HM_OK;
     for (int i = 0; status == HM_OK && i < plan->job.stage_count; i++)
         if (run->position.update < hm_planned_updates(plan, i + 1)) status = hm_run_stage(run, i, error);
     if (status != HM_STOPPED) return status;

@@ -7,7 +7,7 @@ typedef __m256i raw_lanes;
 #include "kernel/cpu/isa/x86.h"
 
 HM_INLINE uint64_t less_bits(lanes a, lanes b) { return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)); }
-HM_INLINE float add_16(const lanes *x) { return add_8(x[0] + x[1]); }
+HM_INLINE float fold_16(const lanes *x, bool multiplies) { return fold_8(HM_FOLD(x[0], x[1]), multiplies); }
 
 HM_INLINE lanes where_set(uint64_t bits, lanes x) {
     const word_lanes bit = {1, 2, 4, 8, 16, 32, 64, 128};

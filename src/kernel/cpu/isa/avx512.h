@@ -8,7 +8,10 @@ typedef __m512i raw_lanes;
 
 HM_INLINE uint64_t less_bits(lanes a, lanes b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
 HM_INLINE lanes where_set(uint64_t bits, lanes x) { return _mm512_maskz_mov_ps((__mmask16)bits, x); }
-HM_INLINE float add_16(const lanes *x) { return add_8(_mm512_castps512_ps256(*x) + _mm512_extractf32x8_ps(*x, 1)); }
+
+HM_INLINE float fold_16(const lanes *x, bool multiplies) {
+    return fold_8(HM_FOLD(_mm512_castps512_ps256(*x), _mm512_extractf32x8_ps(*x, 1)), multiplies);
+}
 
 HM_INLINE short_lanes count_set(short_lanes counts, uint64_t bits) {
     return counts - (short_lanes)_mm512_movm_epi16((__mmask32)bits);

@@ -47,9 +47,9 @@ HM_INLINE short_lanes interleave(short_lanes a, short_lanes b, bool upper) {
     RETURN_EACH(short_lanes, (i % 2 ? b : a)[i / 2 + 4 * upper]);
 }
 
-HM_INLINE float add_16(const lanes *x) {
-    const lanes four = (x[0] + x[2]) + (x[1] + x[3]);
-    return (four[0] + four[2]) + (four[1] + four[3]);
+HM_INLINE float fold_16(const lanes *x, bool multiplies) {
+    const lanes four = HM_FOLD(HM_FOLD(x[0], x[2]), HM_FOLD(x[1], x[3]));
+    return HM_FOLD(HM_FOLD(four[0], four[2]), HM_FOLD(four[1], four[3]));
 }
 
 HM_INLINE uint16_t *append_set_bits(uint16_t *out, uint64_t bits, int first) {

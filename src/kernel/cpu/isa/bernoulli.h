@@ -3,26 +3,61 @@
 #include "kernel/cpu/isa/noise.h"
 #include "kernel/formulas/bernoulli.h"
 
+/* Which units of the panel exist, as bits and as 1s and 0s. */
+HM_INLINE uint64_t live_units(const hm_activation *activation, lanes exists[VECTORS]) {
+    const uint64_t live =
+        UINT64_MAX >> (TILE - hm_live_columns(activation->update->bias->columns, activation->task.panel));
+    for (int v = 0; v < VECTORS; v++) exists[v] = where_set(live >> v * LANES, splat(1));
+    return live;
+}
+
+HM_INLINE double *totals_of(const hm_activation *activation) {
+    const hm_totals *totals = activation->update->tally.totals;
+    return totals ? totals->data + activation->task.panel * totals->capacity + activation->task.first : NULL;
+}
+
+/* The field of a unit that does not exist is 0. */
+static void add_bernoulli_normalisers(const hm_activation *activation, double *totals) {
+    const hm_partial gaps = activation->gap;
+    const lanes *base = (const lanes *)activation->base, beta = splat(activation->update->beta);
+    const int rows = activation->task.rows;
+    lanes exists[VECTORS], logs[SLICE_ROWS / LANES] = {0};
+    float *products = (float *)logs, positives[SLICE_ROWS];
+    live_units(activation, exists);
+    for (int r = 0; r < rows; r++) {
+        lanes positive[SUM_VECTORS] = {0}, product[SUM_VECTORS];
+        HM_UNROLL
+        for (int v = 0; v < VECTORS; v++) {
+            const lanes field = fused(beta, finish(gaps, r, v), base[v]);
+            const lanes factor = fused(bernoulli_lesser_odds(field), exists[v], splat(1));
+            positive[v % SUM_VECTORS] += lanes_max(splat(0), field);
+            product[v % SUM_VECTORS] = v < SUM_VECTORS ? factor : product[v % SUM_VECTORS] * factor;
+        }
+        positives[r] = add_16(positive);
+        products[r] = fold_16(product, true);
+    }
+    for (int v = 0; v * LANES < rows; v++) logs[v] = logarithm(logs[v]);
+    const double factor = activation->update->tally.factor;
+    for (int r = 0; r < rows; r++) totals[r] += factor * ((double)positives[r] + products[r]);
+}
+
 /* What is wanted. Constants here compile to loops without the rest. */
 struct outputs {
-    bool draws, fractions, reals, normaliser, rise;
+    bool draws, fractions, reals, rise;
 };
 
 HM_INLINE void activate_bernoulli_for(const hm_activation *activation, struct outputs wanted) {
     const hm_layer_update *update = activation->update;
     const hm_task task = activation->task;
-    const uint64_t live = UINT64_MAX >> (TILE - hm_live_columns(update->bias->columns, task.panel));
     const hm_partial gaps = activation->gap;
     const lanes *base = (const lanes *)activation->base;
     const lanes beta = splat(update->beta), beta_step = splat((float)update->tally.factor);
-    const double factor = wanted.rise ? 1 : update->tally.factor;
-    const hm_totals *totals = update->tally.totals;
-    double *total = totals ? totals->data + task.panel * totals->capacity + task.first : NULL;
+    double *total = totals_of(activation);
     uint64_t *draws = hm_at(update->draws, task.panel, task.first);
     void *means = hm_at(update->means, task.panel, task.first);
     lanes uniform[SLICE_ROWS][VECTORS], exists[VECTORS];
     if (wanted.draws) uniforms(update->noise, task, (float *)uniform);
-    for (int v = 0; v < VECTORS; v++) exists[v] = where_set(live >> v * LANES, splat(1));
+    const uint64_t live = live_units(activation, exists);
 
     for (int r = 0; r < task.rows; r++) {
         lanes mean[VECTORS], sum[SUM_VECTORS] = {0};
@@ -34,14 +69,13 @@ HM_INLINE void activate_bernoulli_for(const hm_activation *activation, struct ou
             if (wanted.draws) word |= less_bits(uniform[r][v] * inverse, splat(1)) << v * LANES;
             mean[v] = exists[v] / inverse;
             if (wanted.reals) ((lanes *)means)[r * VECTORS + v] = mean[v];
-            if (wanted.normaliser) sum[v % SUM_VECTORS] += exists[v] * bernoulli_log_normaliser(field);
             if (wanted.rise) sum[v % SUM_VECTORS] += bernoulli_rise(field, mean[v], beta_step * gap);
             if (wanted.fractions && v % 2)
                 ((short_lanes *)means)[r * SHORT_VECTORS + v / 2] =
                     round_to_shorts(mean[v - 1] * (float)HM_ONE, mean[v] * (float)HM_ONE);
         }
         if (wanted.draws) draws[r] = word & live;
-        if (total && (wanted.normaliser || wanted.rise)) total[r] += factor * add_16(sum);
+        if (total && wanted.rise) total[r] += add_16(sum);
     }
 }
 
@@ -51,12 +85,13 @@ static void activate_bernoulli(const hm_activation *activation) {
         .draws = update->draws,
         .fractions = update->means && update->means->form == HM_FRACTIONS,
         .reals = update->means && update->means->form == HM_REALS,
-        .normaliser = update->tally.totals && update->tally.kind == HM_NORMALISER,
         .rise = update->tally.totals && update->tally.kind == HM_RISE,
     };
-    static const struct outputs GIBBS = {.draws = true}, LAST_SWEEP = {.draws = true, .fractions = true},
-                                DATA = {.fractions = true}, ANNEALING = {.draws = true, .rise = true},
-                                SUMMING_OUT = {.normaliser = true};
+    static const struct outputs NOTHING, GIBBS = {.draws = true}, LAST_SWEEP = {.draws = true, .fractions = true},
+                                         DATA = {.fractions = true}, ANNEALING = {.draws = true, .rise = true};
+    double *totals = totals_of(activation);
+    if (totals && !wanted.rise) add_bernoulli_normalisers(activation, totals);
+    if (memcmp(&wanted, &NOTHING, sizeof wanted) == 0) return;
     if (memcmp(&wanted, &GIBBS, sizeof wanted) == 0)
         activate_bernoulli_for(activation, GIBBS);
     else if (memcmp(&wanted, &LAST_SWEEP, sizeof wanted) == 0)
@@ -65,8 +100,6 @@ static void activate_bernoulli(const hm_activation *activation) {
         activate_bernoulli_for(activation, DATA);
     else if (memcmp(&wanted, &ANNEALING, sizeof wanted) == 0)
         activate_bernoulli_for(activation, ANNEALING);
-    else if (memcmp(&wanted, &SUMMING_OUT, sizeof wanted) == 0)
-        activate_bernoulli_for(activation, SUMMING_OUT);
     else
         activate_bernoulli_for(activation, wanted);
 }

@@ -17,6 +17,7 @@
 #define HM_UNROLL _Pragma("GCC unroll 16")
 /* Stops the compiler from rewriting an address into more instructions than the addressing mode needs. */
 #define HM_HIDE(x) __asm__("" : "+r"(x))
+#define HM_FOLD(a, b) (multiplies ? (a) * (b) : (a) + (b))
 #define HM_VECTOR __attribute__((vector_size(VECTOR_BYTES)))
 
 typedef float lanes HM_VECTOR;
@@ -36,6 +37,13 @@ enum {
 HM_INLINE lanes splat(float x) { return x - (lanes){0}; }
 HM_INLINE lanes to_lanes(int_lanes x) { return __builtin_convertvector(x, lanes); }
 HM_INLINE lanes low_bits_as_exponent(lanes x) { return (lanes)((word_lanes)x << 23); }
+
+/* x = mantissa * 2^twos, with the mantissa from 1 to 2, for a normal positive x. */
+HM_INLINE lanes split_exponent(lanes x, lanes *twos) {
+    *twos = to_lanes(((int_lanes)x >> 23) - 127);
+    return (lanes)(((int_lanes)x & 0x007FFFFF) | 0x3F800000);
+}
+
 HM_INLINE int_lanes select_lanes(int_lanes mask, int_lanes yes, int_lanes no) { return (mask & yes) | (~mask & no); }
 HM_INLINE lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
     return (lanes)select_lanes(a < b, (int_lanes)yes, (int_lanes)no);
@@ -51,7 +59,7 @@ HM_INLINE lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
  *   widen(x, half)               the lower or upper half, as int32
  *   multiply_low_halves(a, b)    32 x 32 bits to 64
  *   multiply_rounded(a, b)       (a * b + 2^14) >> 15
- *   add_16(x)                    the sum of 16 partial sums, folding halves together
+ *   fold_16(x, multiplies)       the sum or product of 16 partial ones, folding halves together
  *   append_set_bits(out, bits, first)   writes first + INDEX_SCALE * i for each set bit i, and may write past its end
  *   load_columns(from), interleave(a, b, upper)   for transposes: see tiles.h
  *   zip(a, b, upper)             a[0], b[0], a[1], b[1], ... from the lower or upper halves
@@ -63,6 +71,8 @@ HM_INLINE lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
 #else
 #include "kernel/cpu/isa/base.h"
 #endif
+
+HM_INLINE float add_16(const lanes *x) { return fold_16(x, false); }
 
 /* Vector `v` of a row. */
 HM_INLINE lanes finish(hm_partial partial, int64_t row, int v) {

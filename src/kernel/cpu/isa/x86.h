@@ -27,8 +27,8 @@ HM_INLINE raw_lanes pack_rounded(lanes a, lanes b) {
     return X86(packs_epi32)(X86(cvtps_epi32)(a), X86(cvtps_epi32)(b));
 }
 
-HM_INLINE float add_8(__m256 x) {
-    const __m128 four = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
-    const __m128 two = four + _mm_movehl_ps(four, four);
-    return two[0] + two[1];
+HM_INLINE float fold_8(__m256 x, bool multiplies) {
+    const __m128 four = HM_FOLD(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    const __m128 two = HM_FOLD(four, _mm_movehl_ps(four, four));
+    return HM_FOLD(two[0], two[1]);
 }
