@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/shape.h"
+
 double hm_duration_seconds(const char *text) {
     regex_t pattern;
     if (regcomp(&pattern, HM_DURATION_PATTERN, REG_EXTENDED | REG_NOSUB) != 0) return -1;
@@ -11,9 +13,12 @@ double hm_duration_seconds(const char *text) {
     regfree(&pattern);
     if (!matches) return -1;
     static const double UNITS[] = {24 * 3600, 3600, 60, 1};
-    int unit = strchr(text, '-') ? 0 : strchr(text, ':') != strrchr(text, ':') ? 1 : 2;
+    size_t unit = strchr(text, '-') ? 0 : strchr(text, ':') != strrchr(text, ':') ? 1 : 2;
     double seconds = 0;
-    for (char *end = NULL; !end || *end; text = end + 1) seconds += (double)strtol(text, &end, 10) * UNITS[unit++];
+    for (char *end = NULL; *text && unit < HM_COUNT(UNITS); unit++) {
+        seconds += (double)strtol(text, &end, 10) * UNITS[unit];
+        text = *end ? end + 1 : end;
+    }
     return seconds;
 }
 

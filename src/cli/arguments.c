@@ -54,7 +54,7 @@ static hm_status take_option(arguments *given, option_id id, const char *text, h
     const option_spelling *spelling = &SPELLINGS[id];
     if (given->texts[id]) return misuse(given, error, "--%s is given twice", spelling->name);
     given->texts[id] = text ? text : "";
-    if (!text || strcmp(spelling->value, "N") != 0) return HM_OK;
+    if (!text || !spelling->value || strcmp(spelling->value, "N") != 0) return HM_OK;
     char *end = NULL;
     const int least = id == OPTION_SEED ? 0 : 1;
     errno = 0;

@@ -21,7 +21,8 @@ static int run_on_ranks(console *screen, const hm_listener *listener, const argu
                         hm_error *error) {
     hm_context *context = NULL;
     hm_status status = hm_context_open(listener, &context, error);
-    if (status == HM_OK) status = parsed == HM_OK ? given->command->run(context, given, error) : parsed;
+    if (status == HM_OK)
+        status = parsed == HM_OK && given->command ? given->command->run(context, given, error) : parsed;
     if (status != HM_OK && hm_context_rank(context) == 0) console_say(screen, error->message);
     hm_context_close(context);
     return (int)status;

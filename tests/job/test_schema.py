@@ -1,4 +1,5 @@
 """The schema and the checker agree, as PyYAML and jsonschema see them. Arguments: print-job, the schema, a job."""
+
 import json
 import subprocess
 import sys
@@ -22,7 +23,8 @@ validator.validate(job)
 
 filled = yaml.safe_load(subprocess.check_output([print_job, job_file]))
 validator.validate(filled)
-assert filled["name"] == "2027" and list(filled["model"]["pathways"]) == ["on"]
+assert filled["name"] == "2027"
+assert list(filled["model"]["pathways"]) == ["on"]
 assert filled["stages"][0]["optimizer"]["epsilon"] == 1e-10
 assert filled["stages"][1]["optimizer"]["weight_decay"] == 5e-5
 
