@@ -106,7 +106,7 @@ static hm_status parse_options(hm_arena *arena, arguments *given, hm_error *erro
         words = own_options(arena, given, &operands);
     else
         hm_words_add_all(&words, given->words.items, given->words.count);
-    HM_TRY(hm_arena_check(arena, error));
+    if (!words.items || arena->failed) return hm_out_of_memory(error);
     const int argc = words.count;
     char **argv = (char **)words.items;
     describe_options(given->command, longs, letters);
