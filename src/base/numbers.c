@@ -37,9 +37,12 @@ double hm_log_sum_exp(const double *values, int64_t count) {
 }
 
 hm_average hm_average_of(const double *values, int64_t count) {
-    double sum = 0, squares = 0;
-    for (int64_t i = 0; i < count; i++) sum += values[i];
+    double sum = 0, squares = 0, largest = -INFINITY;
+    for (int64_t i = 0; i < count; i++) {
+        sum += values[i];
+        largest = values[i] > largest ? values[i] : largest;
+    }
     const double mean = sum / (double)count;
     for (int64_t i = 0; i < count; i++) squares += (values[i] - mean) * (values[i] - mean);
-    return (hm_average){mean, count > 1 ? sqrt(squares / (double)(count - 1) / (double)count) : NAN};
+    return (hm_average){mean, count > 1 ? sqrt(squares / (double)(count - 1) / (double)count) : NAN, largest};
 }

@@ -1,19 +1,28 @@
 /* The `harmonium` command: the library's first client, and the only part that prints, exits or handles signals. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/console.h"
+
+enum { GRACE_SECONDS = 2 };
 
 static void on_signal(int number) {
     (void)number;
     hm_request_stop();
 }
 
+/* A command with no progress to save gets a moment to remove its half-written output. */
+static void on_signal_with_nothing_to_save(int number) {
+    on_signal(number);
+    alarm(GRACE_SECONDS);
+}
+
 /* Handlers stay until exit, since a scheduler sends its signals more than once. A second Ctrl-C ends it at once. */
-static void stop_on_signals(void) {
-    sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_RESETHAND}, NULL);
+static void stop_on_signals(void (*handler)(int)) {
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART | SA_RESETHAND}, NULL);
 }
 
 /* Even a wrong command line starts MPI, so that one rank reports it. */
@@ -33,7 +42,10 @@ static int run(const arguments *given, hm_status parsed, hm_error *error) {
     const hm_listener listener = console_listener(&screen, given->texts[OPTION_JSON]);
     const command *chosen = given->command;
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is an error like a full disk */
-    if (chosen && (chosen->computes || chosen->run_alone == run_launch)) stop_on_signals();
+    if (chosen && (chosen->resumable || chosen->run_alone == run_launch))
+        stop_on_signals(on_signal);
+    else if (chosen && chosen->computes)
+        stop_on_signals(on_signal_with_nothing_to_save);
     if (!chosen || chosen->run) return run_on_ranks(&screen, &listener, given, parsed, error);
     const int status = parsed == HM_OK ? chosen->run_alone(&listener, given, error) : -1;
     if (status < 0) console_say(&screen, error->message);

@@ -1,8 +1,10 @@
 #include "evaluate/ais.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
+#include "evaluate/scorer.h"
 #include "infer/annealing.h"
 
 enum { DEFAULT_CHAINS = 512, FIRST_STEPS = 10000, LENGTHENING = 3, LAST_STEPS = 90000 };
@@ -14,6 +16,7 @@ typedef enum { FORWARD, SETTLING, REVERSE, LEGS } leg;
 typedef struct {
     const hm_cluster *cluster;
     int64_t chain_count, seed;
+    double least; /* the largest log weight among all rows of the data: only a few start a reverse chain */
     hm_base base;
     hm_batch chains;
     hm_loader loader; /* without data if there is none */
@@ -80,7 +83,7 @@ static hm_estimate judge(const ais *run, double *all) {
         forward[i] = run->base.log_z + forward[i];
         reverse[i] = run->base.log_z - reverse[i];
     }
-    return hm_judge_chains(forward, reverse, run->chain_count, run->steps);
+    return hm_judge_chains(forward, reverse, run->chain_count, run->steps, run->least);
 }
 
 static hm_status prepare(hm_arena *arena, const hm_model *model, const hm_dataset *data, ais *run, hm_error *error) {
@@ -133,6 +136,10 @@ hm_status hm_ais_log_z(const hm_cluster *cluster, const hm_model *model, const h
         .state = {.arena = &arena},
     };
     hm_status status = hm_cluster_agree(cluster, prepare(&arena, model, data, &run, error), error);
+    hm_average rows = {.largest = -INFINITY};
+    if (status == HM_OK && data && data->rows)
+        status = hm_mean_log_weight(cluster, model, data, settings.seed, &rows, error);
+    run.least = rows.largest;
     if (status == HM_OK) status = estimate_in(&arena, &run, !settings.steps, supervisor, estimate, error);
     hm_arena_free(&arena);
     return status;

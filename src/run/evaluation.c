@@ -46,13 +46,14 @@ hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error) 
 }
 
 static json_t *result_of_annealing(const hm_estimate *estimate) {
-    return json_pack("{ss sI sI s{so so so so so so so sb ss*}}", "method", "ais", "chains",
+    return json_pack("{ss sI sI s{so so so so so so so sb sb ss*}}", "method", "ais", "chains",
                      (json_int_t)estimate->chains, "steps", (json_int_t)estimate->steps, "log_z", "value",
                      hm_json_number(estimate->value), "low", hm_json_number(estimate->low), "high",
                      hm_json_number(estimate->high), "effective_chains", hm_json_number(estimate->effective_chains),
                      "reverse", hm_json_number(estimate->reverse), "reverse_effective_chains",
                      hm_json_number(estimate->reverse_effective_chains), "unexplained",
-                     hm_json_number(estimate->unexplained), "converged", !estimate->doubt, "doubt", estimate->doubt);
+                     hm_json_number(estimate->unexplained), "misses_a_mode", estimate->misses_a_mode, "converged",
+                     !estimate->doubt, "doubt", estimate->doubt);
 }
 
 static hm_status compute(const hm_context *context, const hm_evaluation *evaluation, const char *progress_file,
@@ -171,18 +172,23 @@ hm_status hm_known_log_z(const char *directory, const hm_model *model, double *l
     DIR *listing = directory ? opendir(directory) : NULL;
     if (!listing) return HM_OK;
     double narrowest = INFINITY;
+    int64_t its_steps = INT64_MAX, refuted_steps = 0; /* an exact sum has no steps, and nothing refutes it */
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0 || !hm_ends_with(entry->d_name, ".json")) continue;
         snprintf(path, sizeof path, "%s/%s", directory, entry->d_name);
         json_t *result = load_result(path);
         const json_t *estimate = json_object_get(result, "log_z");
         const double width = hm_json_get_number(estimate, "high") - hm_json_get_number(estimate, "low");
+        const int64_t steps = hm_json_get_integer(result, "steps");
+        if (json_is_true(json_object_get(estimate, "misses_a_mode"))) refuted_steps = hm_max(refuted_steps, steps);
         if (json_is_true(json_object_get(estimate, "converged")) && width < narrowest) {
             narrowest = width;
+            its_steps = steps ? steps : INT64_MAX;
             *log_z = hm_json_get_number(estimate, "value");
         }
         json_decref(result);
     }
     closedir(listing);
+    if (refuted_steps >= its_steps) *log_z = NAN;
     return HM_OK;
 }

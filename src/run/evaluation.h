@@ -26,5 +26,6 @@ bool hm_evaluation_is_kept(const hm_evaluation *evaluation);
 HM_MUST_CHECK hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *evaluation, json_t **result,
                                           hm_error *error);
 
-/* Local. The best exact or converged log Z of this model that the directory holds; NaN if there is none. */
+/* Local. The best exact or converged log Z of this model that the directory holds; NaN if there is none, or if
+ * an AIS run at least as long found a mode that annealing misses. */
 HM_MUST_CHECK hm_status hm_known_log_z(const char *directory, const hm_model *model, double *log_z, hm_error *error);

@@ -26,6 +26,27 @@ static bool is_model_or_checkpoint(const char *path) {
     return opens;
 }
 
+static bool is_source(const char *path, const hm_source *source) {
+    hm_arena scratch = {0};
+    hm_error unset;
+    const char *file = NULL;
+    const bool same = source->file && hm_source_path(&scratch, source, &file, &unset) == HM_OK && same_file(path, file);
+    hm_arena_free(&scratch);
+    return same;
+}
+
+static bool is_read_by_job(const char *path, const hm_job *job) {
+    bool found = false;
+    for (const hm_job_split *split = job->splits; split < job->splits + HM_SPLITS; split++)
+        for (int i = 0; i < split->feed_count; i++) found |= is_source(path, &split->feeds[i].source);
+    for (const hm_job_pathway *pathway = job->pathways; pathway < job->pathways + job->pathway_count; pathway++) {
+        found |= is_source(path, &pathway->bias);
+        for (int i = 0; i < pathway->layer_count; i++)
+            found |= is_source(path, &pathway->layers[i].weight) || is_source(path, &pathway->layers[i].bias);
+    }
+    return found;
+}
+
 static hm_status open_writer(const hm_saved *saved, const char *path, const hm_result *result, hm_writer **writer,
                              hm_error *error) {
     if (!path) return hm_fail(error, HM_BAD_INPUT, "name the file to write with -o");
@@ -34,6 +55,8 @@ static hm_status open_writer(const hm_saved *saved, const char *path, const hm_r
     for (int i = 0; saved->data.rows && i < saved->data.layer_count; i++)
         if (saved->data.matrices[i] && same_file(path, saved->data.matrices[i]->path))
             return hm_fail(error, HM_BAD_INPUT, "%s: holds the data, which the result would overwrite", path);
+    if (is_read_by_job(path, &saved->job))
+        return hm_fail(error, HM_BAD_INPUT, "%s: is read by the run's job, and the result would overwrite it", path);
     return hm_writer_open(path, result, writer, error);
 }
 
@@ -57,9 +80,9 @@ static hm_status write_rows(const hm_context *context, hm_arena *arena, hm_write
     for (int64_t first = 0; first < total; first += round_rows) {
         const int64_t count = hm_min(round_rows, total - first);
         const hm_range share = hm_cluster_share(cluster, count);
-        producer->produce(producer, (hm_range){first + share.first, share.count}, mine);
+        hm_status status = producer->produce(producer, (hm_range){first + share.first, share.count}, mine, error);
         hm_cluster_gather(cluster, mine, all, count, row_bytes);
-        hm_status status = writer ? hm_writer_append(writer, all, count, error) : HM_OK;
+        if (status == HM_OK && writer) status = hm_writer_append(writer, all, count, error);
         if (status == HM_OK && hm_wants_to_stop(context) && first + count < total)
             status = hm_fail(error, HM_FAILED, "stopped before the end, so %s was not written", path);
         HM_TRY(hm_agree(context, status, error));

@@ -8,7 +8,7 @@ typedef struct hm_producer {
     const char *task;
     hm_result result;
     /* Local. Computes at most HM_SLAB_ROWS rows. */
-    void (*produce)(struct hm_producer *self, hm_range rows, void *values);
+    hm_status (*produce)(struct hm_producer *self, hm_range rows, void *values, hm_error *error);
 } hm_producer;
 
 /* Local. The result that is `rows` values of a layer. */

@@ -26,21 +26,38 @@ static hm_status find_file(const hm_context *context, hm_arena *arena, const hm_
     const hm_folder folder = hm_folder_at(arena, query->run);
     if (query->at) return find_archived(arena, &folder, query->at, file, error);
     *file = folder.model;
-    if (hm_exists(*file)) return HM_OK;
+    if (hm_exists(*file)) {
+        json_t *state = json_load_file(folder.state, 0, NULL);
+        if (hm_json_get_integer(state, "update") < hm_json_get_integer(state, "updates"))
+            hm_note(context, "%s has more training to do; using its earlier model", folder.root);
+        json_decref(state);
+        return HM_OK;
+    }
     hm_updates saved;
     HM_TRY(hm_list_updates(arena, folder.checkpoints, &saved, error));
     if (saved.count == 0) return hm_fail(error, HM_BAD_INPUT, "%s: holds no model and no checkpoint", folder.root);
-    *file = hm_file_of_update(arena, folder.checkpoints, saved.items[saved.count - 1]);
+    for (int newest = saved.count - 1;; newest--) {
+        *file = hm_file_of_update(arena, folder.checkpoints, saved.items[newest]);
+        const hm_status status = hm_snapshot_verify(*file, error);
+        if (status == HM_OK) break;
+        if (status != HM_BAD_INPUT || newest == 0) return status;
+        hm_note(context, "passing over a damaged file: %s", error->message);
+    }
     hm_note(context, "%s has not finished training; using %s", folder.root, *file);
     return HM_OK;
 }
 
+/* The folder's job knows where the data is now, unless it was edited into another model's. */
+static void adopt_job_of_folder(hm_saved *saved) {
+    hm_job job;
+    hm_error ignored;
+    if (hm_job_load(&saved->arena, saved->folder.job, (hm_overrides){0}, &job, &ignored) == HM_OK &&
+        hm_job_check_continues(&job, &saved->snapshot.job, 0, &ignored) == HM_OK)
+        saved->job = job;
+}
+
 static hm_status read_split(hm_saved *saved, hm_split split, hm_error *error) {
     const hm_snapshot *snapshot = &saved->snapshot;
-    if (saved->folder.root) {
-        HM_TRY(hm_job_load(&saved->arena, saved->folder.job, (hm_overrides){0}, &saved->job, error));
-        if (hm_job_check_continues(&saved->job, &snapshot->job, 0, error) != HM_OK) saved->job = snapshot->job;
-    }
     while (split == HM_SPLITS || !hm_job_has_split(&saved->job, split)) {
         if (saved->data_name)
             return hm_fail(error, HM_BAD_INPUT, "%s: the job has no %s split", saved->file, saved->data_name);
@@ -81,6 +98,7 @@ static hm_status read_all(const hm_query *query, bool some_split, hm_saved *save
     const char *root = hm_folder_around(arena, saved->file);
     if (root) saved->folder = hm_folder_at(arena, hm_is_folder(query->run) ? query->run : root);
     saved->job = saved->snapshot.job;
+    if (root) adopt_job_of_folder(saved);
     saved->inputs = (hm_inputs){.arena = arena, .job = &saved->job, .model = &saved->model};
     return read_rows(query, some_split, saved, error);
 }

@@ -121,6 +121,7 @@ static hm_status prepare(hm_arena *arena, int index, stage *self, hm_error *erro
         HM_TRY(hm_snapshot_restore(cluster, run->restart, &trainer->state, error));
     } else {
         run->position.stages_begun = index + 1;
+        run->position.stage_update = 0;
         hm_trainer_start(trainer);
     }
     hm_run_register(run, &trainer->state);

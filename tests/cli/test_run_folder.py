@@ -219,3 +219,22 @@ def test_a_second_writer_is_refused_and_the_first_goes_on(small):
         small.wait_for_metrics(first, update=small.metrics()[-1]["update"] + 1)
         assert (small / "run/job.yaml").read_text() == job
         assert small.metrics()[: len(begun)] == begun
+
+
+def test_a_branch_that_adds_a_stage_resumes_to_the_same_bits(trained):
+    branch = ["resume", "run/model.h5", "stages.1={updates: 30}"]
+    trained.run(*branch, "output=whole")
+    trained.run(*branch, "output=broken", "--stop-after", 1, status=STOPPED)
+    trained.run("resume", "broken")
+    assert trained.updates("broken/archive") == [50]
+    assert trained.bits("broken") == trained.bits("whole")
+
+
+def test_queries_pass_over_a_damaged_checkpoint(small):
+    small.run("train", "job.yaml", "checkpoint.every=5", "--stop-after", 15, status=STOPPED)
+    newest_checkpoint(small).write_bytes(b"cut off")
+    assert small.result("evaluate", "run")["update"] == 10
+
+
+def test_a_result_does_not_overwrite_the_training_data(trained):
+    assert "is read by the run's job" in trained.refusal("infer", "run", "--split", "test", "-o", "train.npy")

@@ -88,10 +88,11 @@ START_TEST(the_estimate_belongs_to_the_stored_weights) {
 }
 END_TEST
 
-/* All units on is a narrow mode with most of the mass, and the base knows only the other. A tenth of the rows are in
- * it, which moves the reverse estimate by a mere 0.1. */
+/* All units on is a narrow mode with most of the mass, and the base knows only the other. The rows that are in
+ * it hardly move the reverse estimate: a tenth of them, one that starts a chain, or one among too many to do so. */
 START_TEST(a_missed_mode_is_not_called_converged) {
-    enum { UNITS = 10, ROWS = 100 };
+    enum { UNITS = 10 };
+    const int rows = (int[]){10, 512, 200000}[_i];
     machine m = {.visible = UNITS, .hidden = UNITS, .first_input = UNITS};
     for (int i = 0; i < UNITS; i++) {
         m.visible_bias[i] = -8;
@@ -101,24 +102,27 @@ START_TEST(a_missed_mode_is_not_called_converged) {
     hm_model *model = model_of(&m);
     model->knows_data = true;
     model->layers[0].data_mean = hm_buffer_new(&arena, HM_REALS, 1, UNITS);
-    unsigned states[ROWS] = {0};
-    for (int r = 0; r < ROWS / 10; r++) states[r] = (1U << UNITS) - 1;
-    const hm_dataset data = dataset_of_states(model, states, ROWS);
+    unsigned *states = HM_NEW(&arena, unsigned, rows);
+    states[0] = (1U << UNITS) - 1;
+    const hm_dataset data = dataset_of_states(model, states, rows);
     const hm_estimate estimate = anneal(model, &data, 512, 2000);
     ck_assert_double_lt(estimate.value, log_z(&m) - 10);
     ck_assert_double_eq_tol(estimate.reverse, estimate.value, 0.3);
-    ck_assert_pstr_eq(estimate.doubt, "reverse chains start in states that annealing does not reach");
+    ck_assert(estimate.misses_a_mode && estimate.doubt);
+    ck_assert((estimate.unexplained == 0) == (_i == 2));
 }
 END_TEST
 
 START_TEST(the_verdict_needs_many_chains_and_agreement) {
     double forward[100] = {0}, reverse[100] = {0};
-    ck_assert_ptr_null(hm_judge_chains(forward, reverse, 100, 1).doubt);
-    ck_assert_ptr_nonnull(hm_judge_chains(forward, reverse, 40, 1).doubt);
+    ck_assert_ptr_null(hm_judge_chains(forward, reverse, 100, 1, -INFINITY).doubt);
+    ck_assert_ptr_nonnull(hm_judge_chains(forward, reverse, 40, 1, -INFINITY).doubt);
+    reverse[0] = 15;
+    ck_assert(hm_judge_chains(forward, reverse, 100, 1, -INFINITY).misses_a_mode);
     for (int i = 0; i < 100; i++) reverse[i] = 0.4;
-    ck_assert_ptr_nonnull(hm_judge_chains(forward, reverse, 100, 1).doubt);
+    ck_assert_ptr_nonnull(hm_judge_chains(forward, reverse, 100, 1, -INFINITY).doubt);
     forward[0] = 20;
-    const hm_estimate lopsided = hm_judge_chains(forward, reverse, 100, 1);
+    const hm_estimate lopsided = hm_judge_chains(forward, reverse, 100, 1, -INFINITY);
     ck_assert_double_eq_tol(lopsided.value, 20 - log(100), 1e-6);
     ck_assert_double_eq_tol(lopsided.effective_chains, 1, 1e-6);
     ck_assert(isnan(lopsided.low));
@@ -132,6 +136,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, two_steps_are_unbiased, 0, 2);
     tcase_add_loop_test(tests, without_weights_ais_is_exact, 0, 2);
     tcase_add_test(tests, the_estimate_belongs_to_the_stored_weights);
-    tcase_add_test(tests, a_missed_mode_is_not_called_converged);
+    tcase_add_loop_test(tests, a_missed_mode_is_not_called_converged, 0, 3);
     tcase_add_test(tests, the_verdict_needs_many_chains_and_agreement);
 }

@@ -133,6 +133,19 @@ START_TEST(the_largest_sums_do_not_overflow) {
 }
 END_TEST
 
+START_TEST(a_layer_too_wide_for_integers_is_still_summed) {
+    enum { LOWER = 1100000 };
+    ck_assert(use_layout(0));
+    hm_weights *weights = weights_of(1, LOWER, random_values(LOWER, 0.0625, 0.0625));
+    hm_input *input =
+        hm_input_new(&arena, weights, HM_DOWNWARD, buffer_of(HM_BITS, 1, LOWER, random_values(LOWER, 1, 1)));
+    hm_buffer *fields = buffer_of(HM_REALS, 1, 1, NULL);
+    hm_kernel_update(&(hm_layer_update){
+        .rows = 1, .inputs = &input, .input_count = 1, .bias = buffer_of(HM_REALS, 1, 1, NULL), .fields = fields});
+    ck_assert_float_eq(values_of(fields)[0], LOWER * 0.0625F);
+}
+END_TEST
+
 START_TEST(kept_sums_give_the_bits_of_fresh_ones) {
     enum { ROWS = 50, LOWER = 1700, UPPER = 70 };
     if (!use_layout(_i)) return;
@@ -312,6 +325,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, layer_updates_match_plain_sums, 0, 12 * HM_COUNT(PROBLEMS));
     tcase_add_loop_test(tests, the_largest_sums_do_not_overflow, 0, LAYOUTS);
+    tcase_add_test(tests, a_layer_too_wide_for_integers_is_still_summed);
     tcase_add_loop_test(tests, kept_sums_give_the_bits_of_fresh_ones, 0, LAYOUTS);
     tcase_add_loop_test(tests, a_rise_is_the_difference_of_normalisers, 0, 4);
     tcase_add_loop_test(tests, noise_is_philox, 0, LAYOUTS);

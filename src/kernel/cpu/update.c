@@ -2,6 +2,8 @@
 #include "kernel/cpu/routines.h"
 #include "kernel/cpu/weights.h"
 
+enum { MOST_UNITS_IN_AN_INT32 = INT32_MAX / HM_ONE };
+
 struct hm_input {
     hm_weights *weights;
     hm_direction direction;
@@ -26,8 +28,8 @@ static void prepare(hm_input *input, const hm_layer_update *update) {
     hm_plan *plan = &input->plan;
     hm_weights *weights = input->weights;
     const bool bits = plan->from->form == HM_BITS;
-    const bool reals =
-        plan->from->form == HM_REALS || hm_weights_too_large_to_round(weights) || (update->unrounded && !bits);
+    const bool reals = plan->from->form == HM_REALS || plan->from->columns > MOST_UNITS_IN_AN_INT32 ||
+                       hm_weights_too_large_to_round(weights) || (update->unrounded && !bits);
     const bool can_keep = bits && !reals && !update->unrounded, keeps = can_keep && update->repeats;
     input->reals = reals ? hm_weights_reals(weights, input->direction) : NULL;
     input->remainders = update->unrounded && !reals ? hm_weights_remainders(weights, input->direction) : NULL;

@@ -7,12 +7,14 @@ typedef struct {
     int layer;
 } inference;
 
-static void produce(hm_producer *producer, hm_range rows, void *values) {
+static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
+    (void)error;
     inference *self = (inference *)producer;
     hm_batch_load_range(&self->batch, &self->loader, rows, (hm_key){0});
     hm_batch_update(&self->batch, self->batch.model->layers[self->layer].side,
                     &(hm_pass){.means = true, .unrounded = true});
     hm_buffer_read(&self->batch.layers[self->layer].mean, (hm_range){0, rows.count}, values);
+    return HM_OK;
 }
 
 static hm_status infer(const hm_context *context, hm_saved *saved, const char *layer, const char *output,

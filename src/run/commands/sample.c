@@ -26,14 +26,17 @@ static void read_samples(const sampling *self, float *values) {
     for (int64_t i = 0; i < rows * layer->state.columns; i++) values[i] *= self->scale;
 }
 
-static void produce_free(hm_producer *producer, hm_range rows, void *values) {
+static hm_status produce_free(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
+    (void)error;
     sampling *self = (sampling *)producer;
     hm_batch_move(&self->batch, rows);
     hm_sample_freely(&self->batch, &self->base, self->sweeps, hm_key_at(self->key, 0));
     read_samples(self, values);
+    return HM_OK;
 }
 
-static void produce_conditioned(hm_producer *producer, hm_range rows, void *values) {
+static hm_status produce_conditioned(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
+    (void)error;
     sampling *self = (sampling *)producer;
     hm_batch_move(&self->batch, rows);
     for (int64_t r = 0; r < rows.count; r++) self->loader.rows[r] = (rows.first + r) / self->per_row;
@@ -41,6 +44,7 @@ static void produce_conditioned(hm_producer *producer, hm_range rows, void *valu
     hm_batch_update(&self->batch, self->batch.model->layers[self->layer].side,
                     &(hm_pass){.draws = true, .means = self->means, .key = hm_key_at(self->key, 1), .unrounded = true});
     read_samples(self, values);
+    return HM_OK;
 }
 
 static hm_status choose_sweeps(const hm_context *context, hm_saved *saved, sampling *self, hm_error *error) {
@@ -49,7 +53,8 @@ static hm_status choose_sweeps(const hm_context *context, hm_saved *saved, sampl
     HM_TRY(hm_measure_mixing(&saved->model, &self->base, self->sweeps, hm_key_at(self->key, 2), &mixing, error));
     self->sweeps = mixing.sweeps;
     if (mixing.mixed)
-        hm_note(context, "each sample takes %" PRId64 " sweeps, in which trial chains mixed", mixing.sweeps);
+        hm_note(context, "each sample takes %" PRId64 " sweeps, in which trial chains forgot where they were",
+                mixing.sweeps);
     else
         hm_note(context,
                 "warning: chains have not mixed in %" PRId64 " sweeps: they kept %.0f%% of their state through the "

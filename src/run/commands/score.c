@@ -1,7 +1,10 @@
+#include <inttypes.h>
+
 #include "evaluate/exact.h"
 #include "run/evaluation.h"
 #include "run/output.h"
 
+static const double LARGEST_LOG_PROBABILITY = 1; /* 0, with room for the error of a converged log Z */
 static const char *const COLUMNS[] = {"free_energy", "log_probability"};
 
 typedef struct {
@@ -10,14 +13,20 @@ typedef struct {
     double log_z; /* NaN if there is no log-probability to give */
 } scoring;
 
-static void produce(hm_producer *producer, hm_range rows, void *values) {
+static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
     scoring *self = (scoring *)producer;
     double log_weights[HM_SLAB_ROWS], (*out)[HM_COUNT(COLUMNS)] = values;
     hm_scorer_run(&self->scorer, rows, log_weights);
     for (int64_t r = 0; r < rows.count; r++) {
         out[r][0] = -log_weights[r];
         out[r][1] = log_weights[r] - self->log_z;
+        if (out[r][1] > LARGEST_LOG_PROBABILITY)
+            return hm_fail(error, HM_FAILED,
+                           "row %" PRId64 " would have a probability above 1, so the estimate of log Z is too low; run "
+                                          "`harmonium evaluate` on these rows",
+                           rows.first + r);
     }
+    return HM_OK;
 }
 
 static hm_status find_log_z(const hm_context *context, const hm_saved *saved, double *log_z, hm_error *error) {
@@ -25,12 +34,13 @@ static hm_status find_log_z(const hm_context *context, const hm_saved *saved, do
         hm_note(context, "log_probability is NaN: values between 0 and 1 have a free energy but no probability");
         return HM_OK;
     }
-    HM_TRY(hm_on_root(context, hm_known_log_z(saved->folder.evaluations, &saved->model, log_z, error), error));
-    hm_cluster_broadcast(&context->cluster, log_z, sizeof *log_z);
-    if (!isnan(*log_z)) return HM_OK;
+    const hm_cluster *cluster = &context->cluster;
     if (hm_exact_log2_cost(&saved->model) <= HM_EXACT_INSTANT)
-        return hm_exact_log_z(&context->cluster, &saved->model, NULL, log_z, error);
-    hm_note(context, "log_probability is NaN until `harmonium evaluate` has found an exact or converged log Z");
+        return hm_exact_log_z(cluster, &saved->model, NULL, log_z, error);
+    HM_TRY(hm_on_root(context, hm_known_log_z(saved->folder.evaluations, &saved->model, log_z, error), error));
+    hm_cluster_broadcast(cluster, log_z, sizeof *log_z);
+    if (isnan(*log_z))
+        hm_note(context, "log_probability is NaN until `harmonium evaluate` has found an exact or converged log Z");
     return HM_OK;
 }
 

@@ -6,7 +6,7 @@
 
 /* Returns a vector of `type` whose lane i is `value`. */
 #define RETURN_EACH(type, value)                                                                                       \
-    type out;                                                                                                          \
+    type out = {0};                                                                                                    \
     HM_UNROLL                                                                                                          \
     for (int i = 0; i < (int)(sizeof out / sizeof out[0]); i++) out[i] = value;                                        \
     return out
