@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,10 +45,12 @@ hm_status hm_draft_begin(hm_draft *draft, const char *path, hm_error *error) {
         return hm_fail(error, HM_BAD_INPUT, "%.100s...: the path is too long", path);
     const int file = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (file < 0) return cannot("write", path, error);
-    close(file);
     snprintf(draft->path, sizeof draft->path, "%s", path);
     memcpy(draft->draft, name, sizeof name);
-    return HM_OK;
+    if (close(file) == 0) return HM_OK;
+    const hm_status status = cannot("write", path, error);
+    hm_draft_discard(draft);
+    return status;
 }
 
 hm_status hm_draft_publish(hm_draft *draft, hm_error *error) {
@@ -63,13 +66,35 @@ void hm_draft_discard(hm_draft *draft) {
     draft->draft[0] = '\0';
 }
 
-void hm_drafts_sweep(const char *folder) {
+/* `ending` is what follows the stem in a draft's name, such as ".h5.PID.part". */
+static bool writer_is_gone(const char *ending) {
+    const char *dot = strchr(ending + 1, '.');
+    char program[64];
+    snprintf(program, sizeof program, "/proc/%ld/exe", dot ? strtol(dot + 1, NULL, 10) : 0);
+    return !hm_exists(program) && errno == ENOENT;
+}
+
+/* With a stem, only the abandoned drafts whose names start with it. */
+static void sweep(const char *folder, const char *stem, size_t length) {
     DIR *listing = opendir(folder);
     if (!listing) return;
-    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
-        if (entry->d_name[0] == '.' && hm_ends_with(entry->d_name, DRAFT_SUFFIX))
-            unlinkat(dirfd(listing), entry->d_name, 0);
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+        const char *name = entry->d_name;
+        if (name[0] != '.' || !hm_ends_with(name, DRAFT_SUFFIX)) continue;
+        if (!stem || (strncmp(name + 1, stem, length + 1) == 0 && writer_is_gone(name + 1 + length)))
+            unlinkat(dirfd(listing), name, 0);
+    }
     closedir(listing);
+}
+
+void hm_drafts_sweep(const char *folder) { sweep(folder, NULL, 0); }
+
+void hm_drafts_sweep_like(const char *path) {
+    char folder[PATH_MAX];
+    const int length = folder_length(path);
+    const char *name = path + length, *ending = strrchr(name, '.');
+    if (ending && snprintf(folder, sizeof folder, "%.*s.", length, path) < PATH_MAX)
+        sweep(folder, name, (size_t)(ending - name));
 }
 
 static bool holds(const char *path, const char *text) {

@@ -18,6 +18,9 @@ HM_MUST_CHECK hm_status hm_draft_publish(hm_draft *draft, hm_error *error);
 void hm_draft_discard(hm_draft *draft);
 /* Removes the drafts that killed writers left in a folder. The caller must be that folder's only writer. */
 void hm_drafts_sweep(const char *folder);
+/* For a folder with several writers: removes the drafts of this file, and of those that differ from it only in their
+ * ending, unless their writer still runs on this machine. */
+void hm_drafts_sweep_like(const char *path);
 
 /* Writes a whole text file through a draft, unless it holds that text already. */
 HM_MUST_CHECK hm_status hm_write_text(const char *path, const char *text, hm_error *error);

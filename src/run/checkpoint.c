@@ -16,7 +16,10 @@ static hm_status save(hm_run *run, const char *path, const hm_registry *state, h
                                   .train_fingerprint = plan->train_fingerprint,
                                   .init_fingerprint = plan->init_fingerprint};
     HM_TRY(hm_on_root(run->context, hm_lock_confirm(run->lock, error), error));
-    return hm_snapshot_write(&run->context->cluster, path, &snapshot, &plan->model, state, error);
+    const hm_status status = hm_snapshot_write(&run->context->cluster, path, &snapshot, &plan->model, state, error);
+    /* A run that took over meanwhile has removed the draft: that is then the cause to report. */
+    if (status != HM_OK) HM_TRY(hm_on_root(run->context, hm_lock_confirm(run->lock, error), error));
+    return status;
 }
 
 hm_status hm_run_save_model(hm_run *run, const char *path, hm_error *error) { return save(run, path, NULL, error); }
@@ -31,7 +34,9 @@ hm_status hm_run_archive(hm_run *run, hm_error *error) {
 
 static hm_status verify_and_prune(hm_arena *scratch, const hm_run *run, const char *path, hm_error *error) {
     hm_updates saved;
-    if (hm_snapshot_verify(path, error) != HM_OK) {
+    const hm_status verified = hm_snapshot_verify(path, error);
+    HM_TRY(hm_lock_confirm(run->lock, error)); /* a disk can stall a save for longer than the lease */
+    if (verified != HM_OK) {
         hm_error_prefix(error, "a checkpoint did not read back as it was written");
         return error->status = HM_FAILED;
     }

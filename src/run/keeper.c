@@ -23,6 +23,7 @@ static bool has_progress(const hm_keeper *keeper) {
 static hm_status restore(hm_supervisor *self, const hm_registry *state, hm_error *error) {
     const hm_keeper *keeper = (hm_keeper *)self;
     const hm_cluster *cluster = &keeper->context->cluster;
+    if (cluster->rank == 0 && keeper->path) hm_drafts_sweep_like(keeper->path);
     bool resumes = cluster->rank == 0 && has_progress(keeper);
     hm_cluster_broadcast(cluster, &resumes, sizeof resumes);
     return resumes ? hm_cluster_agree(cluster, hm_snapshot_restore(cluster, keeper->path, state, error), error) : HM_OK;

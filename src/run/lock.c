@@ -131,11 +131,22 @@ static hm_status outwait(const hm_context *context, const hm_lock *lock, const r
     return HM_OK;
 }
 
+static bool lock_file(int file, short type) { return fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = type}) == 0; }
+
+/* Some file systems grant every request, so a file lock counts only if a second one is refused. */
+static bool excludes_others(const char *path) {
+    const int second = open(path, O_RDONLY | O_CLOEXEC);
+    const bool refused = second >= 0 && !lock_file(second, F_RDLCK);
+    if (second >= 0) close(second);
+    return refused;
+}
+
 static hm_status take(const hm_context *context, hm_lock *lock, hm_error *error) {
     lock->file = open(lock->path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (lock->file < 0) return cannot_lock(lock, error);
-    const bool granted = fcntl(lock->file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0;
-    const bool contended = !granted && (errno == EAGAIN || errno == EACCES);
+    const bool locked = lock_file(lock->file, F_WRLCK);
+    const bool contended = !locked && (errno == EAGAIN || errno == EACCES);
+    const bool granted = locked && excludes_others(lock->path);
     record found;
     if (!read_record(lock->path, &found)) return cannot_lock(lock, error);
     const bool named = found.token[0], local = same_machine(&found, &lock->mine);
@@ -198,7 +209,9 @@ void hm_lock_release(hm_lock *lock) {
     pthread_mutex_unlock(&lock->mutex);
     if (lock->beating) pthread_join(lock->heart, NULL);
     hm_error ignored;
-    if (lock->held && hm_lock_confirm(lock, &ignored) == HM_OK && ftruncate(lock->file, 0) != 0) unlink(lock->path);
+    /* The file stays, since it also marks the folder as a run's. */
+    if (lock->held && hm_lock_confirm(lock, &ignored) == HM_OK && ftruncate(lock->file, 0) != 0)
+        write_record(lock->path, &(record){0});
     if (lock->file >= 0) close(lock->file);
     free(lock);
 }
