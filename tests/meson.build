@@ -26,3 +26,4 @@ endforeach
 
 subdir('job')
 subdir('cli')
+subdir('faults')
