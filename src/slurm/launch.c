@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/process.h"
 #include "base/word_list.h"
@@ -16,7 +17,8 @@
 #include "slurm/requeue.h"
 #include "slurm/ticket.h"
 
-enum { MOST_STALLS = 3, QUERY_TRIES = 3, POLL_MICROSECONDS = 100000 };
+enum { MOST_STALLS = 3, QUERY_TRIES = 3, POLL_MICROSECONDS = 100000, SECONDS_BETWEEN_QUERIES = 3 };
+enum { STILL_RUNNING = -1 }; /* in place of an exit status */
 
 typedef struct {
     hm_arena arena;
@@ -101,23 +103,6 @@ static hm_status launcher_words(attempt *self, hm_words *words, hm_error *error)
     return HM_OK;
 }
 
-/* Either launcher passes SIGUSR1 on to the ranks, whereas on SIGTERM it would kill them before they had saved. */
-static hm_status run_ranks(attempt *self, hm_words *words, int *exit_status, hm_error *error) {
-    hm_words_add(words, self->request->program);
-    hm_words_add_all(words, self->request->words.items, self->request->words.count);
-    pid_t launcher = 0;
-    int ended = 0;
-    HM_TRY(hm_arena_check(&self->arena, error));
-    HM_TRY(hm_process_start(words->items, &launcher, error));
-    for (bool told = !self->runs.count; waitpid(launcher, &ended, WNOHANG) == 0; usleep(POLL_MICROSECONDS)) {
-        if (told || !hm_wants_to_stop(&self->context)) continue;
-        kill(launcher, SIGUSR1);
-        told = true;
-    }
-    *exit_status = hm_process_status(ended);
-    return HM_OK;
-}
-
 static hm_status read_own_job(attempt *self, const hm_queued **job, hm_error *error) {
     for (int tries = 1;; tries++, sleep(1)) {
         hm_queue queue = {0};
@@ -129,27 +114,80 @@ static hm_status read_own_job(attempt *self, const hm_queued **job, hm_error *er
     }
 }
 
-static hm_status follow_up(attempt *self, int exit_status, hm_error *error) {
-    const hm_queued *job = NULL;
-    const char *reason = NULL, *successor = NULL;
-    HM_TRY(read_own_job(self, &job, error));
-    hm_sequel sequel = hm_choose_sequel(exit_status, job, number_in("SLURM_RESTART_COUNT", 0), &reason);
-    const bool stalled = strcmp(progress_now(self), self->ticket.progress) == 0;
-    if (sequel == HM_QUEUE_AGAIN && stalled && (self->ticket.stalls + 1 >= MOST_STALLS || !self->ticket_is_saved)) {
-        sequel = HM_LET_IT_END;
-        reason = hm_format(&self->arena, "%s, and too many attempts in a row saved no progress", reason);
+static hm_status queue_again(attempt *self, const hm_queued *job, hm_error *error) {
+    const char *successor = NULL;
+    const hm_status status = hm_queue_again(&self->arena, self->request, job, &successor, error);
+    if (status != HM_OK) {
+        self->ticket.outcome = hm_format(&self->arena, "it could not be queued again: %s", error->message);
+        save_ticket(self);
+    } else if (strcmp(successor, self->job) != 0) {
+        self->ticket.job = successor;
+        save_ticket(self);
+        hm_note(&self->context, "the job cannot be requeued, so it goes on as job %s", successor);
     }
-    hm_note(&self->context, "exit status %d: %s%s", exit_status, reason,
+    return status;
+}
+
+static hm_status follow_up(attempt *self, const hm_queued *job, int exit_status, hm_error *error) {
+    hm_arena *arena = &self->arena;
+    const char *reason = NULL;
+    hm_sequel sequel = hm_choose_sequel(exit_status, job, number_in("SLURM_RESTART_COUNT", 0), &reason);
+    const bool ended = exit_status != STILL_RUNNING, stalled = strcmp(progress_now(self), self->ticket.progress) == 0;
+    const bool last_chance = (ended && self->ticket.stalls + 1 >= MOST_STALLS) || !self->ticket_is_saved;
+    if (sequel == HM_QUEUE_AGAIN && stalled && last_chance) {
+        sequel = HM_LET_IT_END;
+        reason = hm_format(arena, "%s, and too many attempts in a row saved no progress", reason);
+    }
+    hm_note(&self->context, "%s: %s%s", ended ? hm_format(arena, "exit status %d", exit_status) : "still stopping",
+            reason,
             sequel == HM_QUEUE_AGAIN  ? "; queueing again"
             : sequel == HM_LET_IT_END ? "; not queueing again"
                                       : "");
-    if (sequel == HM_LET_IT_END) self->ticket.outcome = reason;
-    if (sequel == HM_QUEUE_AGAIN) HM_TRY(hm_queue_again(&self->arena, self->request, job, &successor, error));
-    const bool moves = successor && strcmp(successor, self->job) != 0;
-    if (moves) hm_note(&self->context, "the job cannot be requeued, so it goes on as job %s", successor);
-    if (moves) self->ticket.job = successor;
-    if (moves || sequel == HM_LET_IT_END) save_ticket(self);
-    return HM_OK;
+    if (sequel == HM_LET_IT_END) {
+        self->ticket.outcome = reason;
+        save_ticket(self);
+    }
+    return sequel == HM_QUEUE_AGAIN ? queue_again(self, job, error) : HM_OK;
+}
+
+/* Once SLURM is ending the job, it will kill this process along with any rank that hangs or saves slowly.
+ * So what comes next cannot wait for them. Returns whether that is settled. */
+static bool follow_up_early(attempt *self) {
+    const hm_queued *job = NULL;
+    hm_error fault;
+    if (read_own_job(self, &job, &fault) != HM_OK || strcmp(job->state, "COMPLETING") != 0) return false;
+    if (follow_up(self, job, STILL_RUNNING, &fault) != HM_OK) hm_note(&self->context, "%s", fault.message);
+    return true;
+}
+
+/* Either launcher passes SIGUSR1 on to the ranks, whereas on SIGTERM it would kill them before they had saved. */
+static int wait_for_ranks(attempt *self, pid_t launcher, bool *settled) {
+    int ended = 0;
+    for (double next_query = 0; waitpid(launcher, &ended, WNOHANG) == 0; usleep(POLL_MICROSECONDS)) {
+        if (!self->runs.count || !hm_wants_to_stop(&self->context) || hm_now() < next_query) continue;
+        if (next_query == 0)
+            kill(launcher, SIGUSR1);
+        else if (!*settled)
+            *settled = follow_up_early(self);
+        next_query = hm_now() + SECONDS_BETWEEN_QUERIES;
+    }
+    return hm_process_status(ended);
+}
+
+static hm_status run_ranks(attempt *self, hm_words *words, int *exit_status, hm_error *error) {
+    const hm_launch_request *request = self->request;
+    hm_words_add(words, request->program);
+    hm_words_add_all(words, request->words.items, request->words.count);
+    pid_t launcher = 0;
+    HM_TRY(hm_arena_check(&self->arena, error));
+    HM_TRY(hm_process_start(words->items, &launcher, error));
+    bool settled = !self->runs.count || (request->job && request->job->stop_after);
+    *exit_status = wait_for_ranks(self, launcher, &settled);
+    if (*exit_status == 0 && self->runs.count && !request->job) unlink(self->ticket_path);
+    if (*exit_status == 0 || settled) return HM_OK;
+    const hm_queued *job = NULL;
+    HM_TRY(read_own_job(self, &job, error));
+    return follow_up(self, job, *exit_status, error);
 }
 
 static hm_status launch(attempt *self, int *exit_status, hm_error *error) {
@@ -160,10 +198,7 @@ static hm_status launch(attempt *self, int *exit_status, hm_error *error) {
     HM_TRY(launcher_words(self, &words, error));
     HM_TRY(find_runs(self, error));
     if (self->runs.count) HM_TRY(begin_attempt(self, error));
-    HM_TRY(run_ranks(self, &words, exit_status, error));
-    const bool stops_on_purpose = self->request->job && self->request->job->stop_after;
-    if (*exit_status == 0 && self->runs.count && !self->request->job) unlink(self->ticket_path);
-    return *exit_status == 0 || !self->runs.count || stops_on_purpose ? HM_OK : follow_up(self, *exit_status, error);
+    return run_ranks(self, &words, exit_status, error);
 }
 
 hm_status hm_launch(const hm_listener *listener, const hm_launch_request *request, int *exit_status, hm_error *error) {

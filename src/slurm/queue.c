@@ -7,22 +7,10 @@
 #include "base/process.h"
 #include "base/shape.h"
 #include "base/word_list.h"
+#include "run/deadline.h"
 
 /* With no width, a field is as long as it needs. The last one may hold the separator. */
 static const char FORMAT[] = "JobArrayID:|,State:|,Reason:|,TimeLeft:|,TimeLimit:|,PreemptTime:|,RestartCnt:|,WorkDir:";
-
-static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
-
-/* This process's environment without the variables that start with one of the prefixes, or end with NULL. */
-static char *const *environment_without(hm_arena *arena, const char *const *prefixes) {
-    hm_words kept = {.arena = arena};
-    for (char **variable = environ; *variable; variable++) {
-        const char *const *prefix = prefixes;
-        while (*prefix && !starts_with(*variable, *prefix)) prefix++;
-        if (!*prefix || starts_with(*variable, "SLURM_CONF")) hm_words_add(&kept, *variable);
-    }
-    return (char *const *)kept.items;
-}
 
 static bool parse_line(char *line, hm_queued *job) {
     const char *fields[7];
@@ -41,12 +29,8 @@ static bool parse_line(char *line, hm_queued *job) {
 
 hm_status hm_queue_read(hm_arena *arena, const char *id, hm_queue *queue, hm_error *error) {
     const char *whose = id ? hm_format(arena, "--jobs=%s", id) : hm_format(arena, "--user=%u", getuid());
-    const char *const question[] = {"squeue", "--noheader", "--all", "--array", "--states=all",
-                                    whose,    "--Format",   FORMAT,  NULL};
     const char *answer = NULL;
-    /* Users set these to filter and to format their own listings. */
-    char *const *environment = environment_without(arena, (const char *const[]){"SQUEUE_", "SLURM_TIME_FORMAT", NULL});
-    HM_TRY(hm_process_ask(arena, question, environment, &answer, error));
+    HM_TRY(hm_ask_squeue(arena, (hm_strings){(const char *const[]){whose, "--Format", FORMAT}, 3}, &answer, error));
     int lines = 1;
     for (const char *c = answer; *c; c++) lines += *c == '\n';
     hm_queued *jobs = HM_NEW(arena, hm_queued, lines);
@@ -75,8 +59,9 @@ hm_status hm_queue_submit(hm_arena *arena, hm_strings arguments, const char **id
     hm_words_add_all(&words, (const char *const[]){"sbatch", "--parsable"}, 2);
     hm_words_add_all(&words, arguments.items, arguments.count);
     /* A new job inherits the environment, where those of the job that submits it would pass for its own. */
-    const char *const inside[] = {"SLURM_", "SLURMD_", "SRUN_", "PMI_", "PMIX_", NULL}, *const outside[] = {NULL};
-    char *const *environment = environment_without(arena, getenv("SLURM_JOB_ID") ? inside : outside);
+    static const char *const JOBS_OWN[] = {"SLURM_", "SLURMD_", "SRUN_", "PMI_", "PMIX_", NULL};
+    static const char *const USERS_OWN[] = {"SLURM_CONF", "SLURM_MPI_TYPE=", NULL};
+    char *const *environment = getenv("SLURM_JOB_ID") ? hm_environment_without(arena, JOBS_OWN, USERS_OWN) : NULL;
     const char *answer = NULL;
     HM_TRY(hm_arena_check(arena, error));
     HM_TRY(hm_process_ask(arena, words.items, environment, &answer, error));

@@ -33,9 +33,15 @@ static hm_status submit_again(hm_arena *arena, const hm_launch_request *request,
                               const char **successor, hm_error *error) {
     /* These may have been on sbatch's command line, and so be missing from the script. */
     static const char *const INHERITED[][2] = {
-        {"job-name", "SLURM_JOB_NAME"},   {"partition", "SLURM_JOB_PARTITION"},     {"account", "SLURM_JOB_ACCOUNT"},
-        {"qos", "SLURM_JOB_QOS"},         {"nodes", "SLURM_JOB_NUM_NODES"},         {"ntasks", "SLURM_NTASKS"},
-        {"array", "SLURM_ARRAY_TASK_ID"}, {"cpus-per-task", "SLURM_CPUS_PER_TASK"},
+        {"job-name", "SLURM_JOB_NAME"},
+        {"partition", "SLURM_JOB_PARTITION"},
+        {"account", "SLURM_JOB_ACCOUNT"},
+        {"qos", "SLURM_JOB_QOS"},
+        {"nodes", "SLURM_JOB_NUM_NODES"},
+        {"ntasks", "SLURM_NTASKS"},
+        {"array", "SLURM_ARRAY_TASK_ID"},
+        {"cpus-per-task", "SLURM_CPUS_PER_TASK"},
+        {"ntasks-per-node", "SLURM_NTASKS_PER_NODE"},
     };
     hm_words words = {.arena = arena};
     for (size_t i = 0; i < HM_COUNT(INHERITED); i++)

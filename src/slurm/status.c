@@ -35,13 +35,19 @@ static hm_status add_runs(hm_words *runs, const char *path, hm_error *error) {
 
 static bool is(const char *text, const char *word) { return strcmp(text, word) == 0; }
 
+/* Whether the run has saved anything since its job's last attempt began. */
+static bool has_advanced(hm_arena *arena, const char *run, const hm_ticket *ticket) {
+    return *ticket->progress && !is(ticket->progress, hm_progress_mark(arena, (hm_strings){&run, 1}));
+}
+
 /* A run that was killed could not say so: its last word stands only while something is still at work on it. */
-static const char *state_of(const char *said, const hm_ticket *ticket, const hm_queued *job, bool locked) {
+static const char *state_of(const char *said, const hm_ticket *ticket, const hm_queued *job, bool locked,
+                            bool advanced) {
     const bool busy = is(said, "training") || is(said, "evaluating");
     if (job && is(job->state, "RUNNING"))
-        return busy && locked ? said : is(said, "finished") && !locked ? said : "starting";
-    if (hm_queued_is_alive(job) && !(is(job->state, "COMPLETING") && (is(said, "finished") || *ticket->outcome)))
-        return "queued";
+        return (busy && locked) || (is(said, "finished") && advanced) ? said : "starting";
+    const bool leaving = job && is(job->state, "COMPLETING") && (is(said, "finished") || *ticket->outcome);
+    if (hm_queued_is_alive(job) && !leaving) return "queued";
     if (busy) return locked ? said : "killed";
     if (*said) return said;
     return *ticket->outcome || (job && is(job->state, "FAILED")) ? "failed" : "not started";
@@ -62,7 +68,8 @@ static json_t *status_of(hm_arena *arena, const char *run, const hm_queue *queue
     const hm_queued *job = hm_queue_find(queue, ticket.job);
     json_t *said = json_load_file(folder.state, 0, NULL), *latest = NULL;
     const double seconds_each = hm_metrics_latest(folder.metrics, &latest);
-    const char *state = state_of(hm_json_get_text(said, "state"), &ticket, job, hm_lock_seems_held(folder.lock));
+    const char *state = state_of(hm_json_get_text(said, "state"), &ticket, job, hm_lock_seems_held(folder.lock),
+                                 hm_queued_is_alive(job) && has_advanced(arena, run, &ticket));
     const int64_t update = hm_max(hm_json_get_integer(said, "update"), hm_json_get_integer(latest, "update"));
     const double updates = hm_json_get_number(said, "updates"), to_go = updates - (double)update;
     json_t *result =
