@@ -26,4 +26,5 @@ endforeach
 
 subdir('job')
 subdir('cli')
+subdir('slurm')
 subdir('faults')

@@ -24,7 +24,7 @@ cli_environment = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 
-foreach name : ['same_bits', 'bad_input', 'queries', 'training', 'job_keys', 'run_folder', 'command', 'shipped']
+foreach name : ['same_bits', 'bad_input', 'queries', 'training', 'job_keys', 'run_folder', 'submit', 'command', 'shipped']
   test('cli-' + name.replace('_', '-'), cli_python, suite: 'cli', env: cli_environment, depends: harmonium,
     args: ['-m', 'pytest', '-q', '-rs', '--tb=short', '-p', 'no:cacheprovider', files('test_' + name + '.py')],
     timeout: get_option('b_sanitize') == 'none' ? 300 : 1200)
