@@ -97,7 +97,7 @@ void hm_drafts_sweep_like(const char *path) {
         sweep(folder, name, (size_t)(ending - name));
 }
 
-static bool holds(const char *path, const char *text) {
+bool hm_file_holds(const char *path, const char *text) {
     FILE *file = fopen(path, "re");
     if (!file) return false;
     while (*text && getc(file) == (unsigned char)*text) text++;
@@ -107,7 +107,7 @@ static bool holds(const char *path, const char *text) {
 }
 
 hm_status hm_write_text(const char *path, const char *text, hm_error *error) {
-    if (holds(path, text)) return HM_OK;
+    if (hm_file_holds(path, text)) return HM_OK;
     hm_draft draft;
     HM_TRY(hm_draft_begin(&draft, path, error));
     FILE *file = fopen(draft.draft, "we");

@@ -28,6 +28,8 @@ HM_MUST_CHECK hm_status hm_write_text(const char *path, const char *text, hm_err
 HM_MUST_CHECK hm_status hm_make_folder(const char *path, hm_error *error);
 /* The file need not exist. */
 HM_MUST_CHECK hm_status hm_absolute_path(hm_arena *arena, const char *path, const char **absolute, hm_error *error);
+/* Whether it holds exactly this text. */
+bool hm_file_holds(const char *path, const char *text);
 bool hm_exists(const char *path);
 bool hm_is_folder(const char *path);
 /* Ignores letter case. */

@@ -111,12 +111,23 @@ static hm_status find_stem(const hm_context *context, hm_arena *arena, const hm_
     return HM_OK;
 }
 
-/* NULL if the file is missing or holds no result. */
+static json_t *checksum_of(const json_t *result) {
+    char *text = json_dumps(result, JSON_COMPACT | JSON_SORT_KEYS);
+    json_t *checksum = text ? json_sprintf("%016" PRIx64, XXH3_64bits(text, strlen(text))) : NULL;
+    free(text);
+    return checksum;
+}
+
+/* NULL if the file is missing, damaged or edited. */
 static json_t *load_result(const char *path) {
-    json_t *result = json_load_file(path, 0, NULL);
-    if (!isnan(hm_json_get_number(json_object_get(result, "log_z"), "value"))) return result;
-    json_decref(result);
-    return NULL;
+    json_t *result = json_load_file(path, 0, NULL), *stated = json_incref(json_object_get(result, "xxh3"));
+    json_object_del(result, "xxh3");
+    json_t *actual = checksum_of(result);
+    const bool sound = json_equal(stated, actual);
+    json_decref(stated);
+    json_decref(actual);
+    if (!sound) json_decref(result);
+    return sound ? result : NULL;
 }
 
 bool hm_evaluation_is_kept(const hm_evaluation *evaluation) {
@@ -131,9 +142,14 @@ bool hm_evaluation_is_kept(const hm_evaluation *evaluation) {
     return kept;
 }
 
-static hm_status keep_result(hm_arena *arena, json_t *result, const char *stem, hm_error *error) {
-    HM_TRY(hm_json_write(hm_format(arena, "%s.json", stem), json_incref(result), error));
-    unlink(hm_format(arena, "%s.h5", stem));
+static hm_status keep_result(hm_arena *arena, json_t *result, bool known, const char *stem, hm_error *error) {
+    if (!known) {
+        json_t *sealed = json_copy(result);
+        json_object_set_new(sealed, "xxh3", checksum_of(result));
+        HM_TRY(hm_json_write(hm_format(arena, "%s.json", stem), sealed, error));
+    }
+    const char *progress = hm_format(arena, "%s.h5", stem);
+    if (hm_exists(progress)) unlink(progress);
     return HM_OK;
 }
 
@@ -150,7 +166,7 @@ static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_eva
     json_object_set_new(*result, "update", json_integer(evaluation->update));
     if (evaluation->data) json_object_set_new(*result, "data", hm_json_path(evaluation->data_name));
     HM_TRY(hm_on_root(context, hm_deliver(context, json_incref(*result), hm_describe_evaluation, error), error));
-    return known || !stem ? HM_OK : hm_on_root(context, keep_result(arena, *result, stem, error), error);
+    return stem ? hm_on_root(context, keep_result(arena, *result, known, stem, error), error) : HM_OK;
 }
 
 hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *evaluation, json_t **result,

@@ -21,6 +21,7 @@ hm_folder hm_folder_at(hm_arena *arena, const char *root) {
         .model = hm_format(arena, "%s/model.h5", root),
         .metrics = hm_format(arena, "%s/metrics.jsonl", root),
         .state = hm_format(arena, "%s/state.json", root),
+        .origin = hm_format(arena, "%s/origin.txt", root),
         .slurm = hm_format(arena, "%s/slurm", root),
         .lock = hm_format(arena, "%s/.lock", root),
         .checkpoints = hm_format(arena, "%s/checkpoints", root),

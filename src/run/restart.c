@@ -1,19 +1,18 @@
 /* Opening a run folder: one unchanged command starts a run, continues it, and leaves it alone once it has finished. */
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/files.h"
-#include "learn/trainer.h"
 #include "report/metrics.h"
+#include "run/lineage.h"
 #include "run/run.h"
 
 /* What rank 0 finds in the folder. */
 typedef struct {
-    hm_updates checkpoints;
+    hm_updates checkpoints, archived;
     int sound_count; /* the later ones are damaged */
     hm_snapshot snapshot;
+    const char *origin; /* of the seed file, if there is one */
 } findings;
 
 /* A folder of the user's own may have files with a run's names. */
@@ -67,27 +66,34 @@ static hm_status find_restart(hm_run *run, findings *found, hm_error *error) {
     return hm_snapshot_read(arena, seed_file, &found->snapshot, error);
 }
 
-static hm_status check_continues(const hm_training_plan *plan, const hm_snapshot *earlier, hm_error *error) {
-    const hm_position *position = &earlier->position;
-    HM_TRY(hm_job_check_continues(&plan->job, &earlier->job, (int)position->stages_begun, error));
-    if (plan->init_fingerprint != earlier->init_fingerprint)
-        return hm_fail(error, HM_BAD_INPUT, "the arrays of `init` are not those that the run started from");
-    const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
-    if (earlier->train_fingerprint && plan->train_fingerprint != earlier->train_fingerprint)
-        return hm_fail(error, HM_BAD_INPUT, "data.train: the rows of %s are not those that the run was trained on",
-                       train->rows ? train->matrices[0]->path : "no file");
-    if (position->stages_begun == 0) return HM_OK;
-    const int last = (int)position->stages_begun - 1;
-    const int64_t updates = hm_stage_updates(&plan->job.stages[last], train->rows);
-    if (updates < position->stage_update)
-        return hm_fail(error, HM_BAD_INPUT, "stages.%d would have %" PRId64 " updates, but %" PRId64 " are done", last,
-                       updates, position->stage_update);
-    if (updates > position->stage_update && !earlier->has_state)
-        return hm_fail(error, HM_BAD_INPUT, "stages.%d cannot go on without a checkpoint; add a stage instead", last);
+/* With no checkpoint or model left, the archive still says whose folder this is. */
+static hm_status check_archive(hm_run *run, const findings *found, hm_error *error) {
+    hm_arena *arena = &run->plan.arena;
+    for (int i = found->archived.count - 1; i >= 0; i--) {
+        hm_snapshot saved;
+        if (hm_snapshot_read(arena, hm_file_of_update(arena, run->folder.archive, found->archived.items[i]), &saved,
+                             error) == HM_OK)
+            return hm_check_same_run(&run->plan, &saved, error);
+    }
     return HM_OK;
 }
 
-/* Removes what a killed run wrote after its last checkpoint, and sets damaged checkpoints aside. */
+static hm_status check_lineage(hm_run *run, const findings *found, hm_error *error) {
+    const bool has_own_state = run->restart && run->restart != run->plan.seed_file;
+    if (!has_own_state) HM_TRY(check_archive(run, found, error));
+    if (has_own_state && found->origin && !hm_file_holds(run->folder.origin, found->origin))
+        return hm_fail(error, HM_BAD_INPUT, "it did not branch off from %s", run->plan.seed_file);
+    return run->restart ? hm_check_can_continue(&run->plan, &found->snapshot, error) : HM_OK;
+}
+
+static hm_status set_aside(hm_run *run, const char *path, const char *suffix, hm_error *error) {
+    if (rename(path, hm_format(&run->plan.arena, "%s.%s", path, suffix)) != 0)
+        return hm_fail(error, HM_FAILED, "%s: cannot set it aside: %s", path, strerror(errno));
+    hm_note(run->context, "set aside as %s.%s", path, suffix);
+    return HM_OK;
+}
+
+/* Removes drafts, and sets aside damaged checkpoints and archived models that the run has turned away from. */
 static hm_status tidy(hm_run *run, const findings *found, hm_error *error) {
     hm_arena *arena = &run->plan.arena;
     const hm_folder *folder = &run->folder;
@@ -96,23 +102,27 @@ static hm_status tidy(hm_run *run, const findings *found, hm_error *error) {
         HM_TRY(hm_make_folder(directories[i], error));
         hm_drafts_sweep(directories[i]);
     }
-    for (int i = found->sound_count; i < found->checkpoints.count; i++) {
-        const char *path = hm_file_of_update(arena, folder->checkpoints, found->checkpoints.items[i]);
-        if (rename(path, hm_format(arena, "%s.damaged", path)) != 0)
-            return hm_fail(error, HM_FAILED, "%s: cannot set it aside: %s", path, strerror(errno));
-        hm_note(run->context, "set aside as %s.damaged", path);
+    for (int i = found->sound_count; i < found->checkpoints.count; i++)
+        HM_TRY(set_aside(run, hm_file_of_update(arena, folder->checkpoints, found->checkpoints.items[i]), "damaged",
+                         error));
+    for (int i = 0; i < found->archived.count; i++) {
+        if (found->archived.items[i] <= run->position.update) continue;
+        const char *path = hm_file_of_update(arena, folder->archive, found->archived.items[i]);
+        hm_snapshot saved;
+        const hm_status status = hm_snapshot_read(arena, path, &saved, error);
+        if (status == HM_FAILED) return status;
+        if (status != HM_OK || !hm_will_be_reached(&run->plan, &saved))
+            HM_TRY(set_aside(run, path, "superseded", error));
     }
-    hm_updates archived;
-    HM_TRY(hm_list_updates(arena, folder->archive, &archived, error));
-    for (int i = 0; i < archived.count; i++)
-        if (archived.items[i] > run->position.update)
-            unlink(hm_file_of_update(arena, folder->archive, archived.items[i]));
+    if (found->origin) HM_TRY(hm_write_text(folder->origin, found->origin, error));
     return hm_write_text(folder->job, run->plan.job.yaml, error);
 }
 
 static hm_status locate(hm_run *run, findings *found, hm_error *error) {
     HM_TRY(find_restart(run, found, error));
-    if (run->restart && check_continues(&run->plan, &found->snapshot, error) != HM_OK) {
+    HM_TRY(hm_list_updates(&run->plan.arena, run->folder.archive, &found->archived, error));
+    if (run->plan.seed_file) HM_TRY(hm_origin_of(&run->plan.arena, run->plan.seed_file, &found->origin, error));
+    if (check_lineage(run, found, error) != HM_OK) {
         hm_error_prefix(error, "%s holds another run (to start a new one, set `output`)", run->folder.root);
         return HM_BAD_INPUT;
     }
@@ -152,6 +162,7 @@ static hm_status survey(hm_run *run, hm_error *error) {
     hm_registry own = {.arena = &run->plan.arena};
     hm_run_register(run, &own);
     if (found.snapshot.has_state) HM_TRY(hm_snapshot_restore(&run->context->cluster, run->restart, &own, error));
+    HM_TRY(hm_lock_confirm(run->lock, error)); /* checking the files took time, in which a rival may have won */
     HM_TRY(tidy(run, &found, error));
     return hm_metrics_rewind(run->folder.metrics, &run->metrics_bytes, error);
 }

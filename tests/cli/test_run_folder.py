@@ -238,3 +238,22 @@ def test_queries_pass_over_a_damaged_checkpoint(small):
 
 def test_a_result_does_not_overwrite_the_training_data(trained):
     assert "is read by the run's job" in trained.refusal("infer", "run", "--split", "test", "-o", "train.npy")
+
+
+def test_the_archive_alone_still_guards_the_folder(small):
+    small.run("train", "job.yaml", "checkpoint.archive=5")
+    (small / "run/model.h5").unlink()
+    shutil.rmtree(small / "run/checkpoints")
+    assert "seed" in small.refusal("train", "job.yaml", "seed=2")
+    small.run("train", "job.yaml", "stages.0.updates=7")
+    assert small.updates("run/archive") == [7]
+    assert len(list((small / "run/archive").glob("*.superseded"))) == 4
+
+
+def test_a_branch_goes_on_only_from_its_own_origin(small):
+    small.run("train", "job.yaml", "checkpoint.every=5")
+    earlier, later = sorted((small / "run/checkpoints").iterdir())[:2]
+    small.run("resume", earlier, "output=branch", "--stop-after", 12, status=STOPPED)
+    assert "did not branch off from" in small.refusal("resume", later, "output=branch")
+    small.run("resume", earlier, "output=branch")
+    assert small.bits("branch") == small.bits()

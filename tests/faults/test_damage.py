@@ -146,7 +146,6 @@ def test_a_broken_result_is_computed_again(bench, change):
     assert_result_survives(bench, change)
 
 
-@pytest.mark.xfail(strict=True, reason="a result file has no checksum")
 def test_a_result_with_a_flipped_digit_is_computed_again(bench):
     def flip(text):
         at = text.index(b".", text.index(b'"value"')) + 1
