@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/word_list.h"
+
 static hm_status spawn(const char *const *words, const posix_spawn_file_actions_t *actions, char *const *environment,
                        pid_t *process, hm_error *error) {
     const int failure =
@@ -63,4 +65,17 @@ hm_status hm_process_ask(hm_arena *arena, const char *const *words, char *const 
     for (int i = 0; i < 2; i++)
         if (files[i] >= 0) close(files[i]);
     return status;
+}
+
+static bool starts_with_any(const char *text, const char *const *starts) {
+    while (*starts && strncmp(text, *starts, strlen(*starts)) != 0) starts++;
+    return *starts;
+}
+
+char *const *hm_environment_without(hm_arena *arena, const char *const *dropped, const char *const *kept) {
+    hm_words variables = {.arena = arena};
+    for (char **variable = environ; *variable; variable++)
+        if (!starts_with_any(*variable, dropped) || starts_with_any(*variable, kept))
+            hm_words_add(&variables, *variable);
+    return (char *const *)variables.items;
 }

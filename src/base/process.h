@@ -12,3 +12,7 @@ int hm_process_status(int wait_status);
  * on standard error. `environment` is NULL for this process's own. */
 HM_MUST_CHECK hm_status hm_process_ask(hm_arena *arena, const char *const *words, char *const *environment,
                                        const char **output, hm_error *error);
+
+/* This process's environment, for another program. Both lists end with NULL: variables that start with a word of the
+ * first are left out, unless they start with one of the second. */
+char *const *hm_environment_without(hm_arena *arena, const char *const *dropped, const char *const *kept);

@@ -11,9 +11,9 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/word_list.h"
-#include "run/deadline.h"
 #include "run/folder.h"
 #include "run/plan.h"
+#include "run/squeue.h"
 #include "slurm/requeue.h"
 #include "slurm/ticket.h"
 

@@ -7,7 +7,7 @@
 #include "base/process.h"
 #include "base/shape.h"
 #include "base/word_list.h"
-#include "run/deadline.h"
+#include "run/squeue.h"
 
 /* With no width, a field is as long as it needs. The last one may hold the separator. */
 static const char FORMAT[] = "JobArrayID:|,State:|,Reason:|,TimeLeft:|,TimeLimit:|,PreemptTime:|,RestartCnt:|,WorkDir:";

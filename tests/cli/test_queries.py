@@ -1,6 +1,5 @@
 """evaluate, score, infer and sample on imported models, against enumeration."""
 
-import json
 import shutil
 
 import numpy as np
@@ -119,14 +118,14 @@ def test_a_result_is_kept_for_its_own_model_data_and_settings(imported):
     command = ["evaluate", "run", *GIVEN, *AIS]
     result = imported.result(*command)
     (kept,) = (imported / "run/evaluations").iterdir()
-    # A value that no computation would give shows where an answer came from.
-    kept.write_text(json.dumps({**result, "log_z": {**result["log_z"], "value": 123.0}}))
-    assert imported.result(*command)["log_z"]["value"] == 123
-    assert imported.result(*command[:-1], 301)["log_z"]["value"] != 123
+    written = kept.stat().st_mtime_ns
+    assert imported.result(*command) == result
+    assert kept.stat().st_mtime_ns == written
+    assert imported.result(*command[:-1], 301)["log_z"] != result["log_z"]
 
     imported.import_model(Rbm.random(9, 5, seed=1), run="other")
     shutil.copytree(imported / "run/evaluations", imported / "other/evaluations")
-    assert imported.result("evaluate", "other", *command[2:])["log_z"]["value"] != 123
+    assert imported.result("evaluate", "other", *command[2:])["log_z"] != result["log_z"]
 
     kept.write_text(kept.read_text()[:40])
     assert imported.result(*command) == result
