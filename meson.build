@@ -14,6 +14,10 @@ libraries = [
   dependency('yaml-0.1', include_type: 'system'),
   dependency('jansson', include_type: 'system'),
   dependency('libpng', include_type: 'system'),
+  dependency('libzip', include_type: 'system'),
+  dependency('matio', version: '>= 1.5.20', include_type: 'system'),
+  # It has no pkg-config file, and its headers look for each other in their own folder.
+  declare_dependency(dependencies: cc.find_library('nifti2'), compile_args: '-idirafter/usr/include/nifti'),
   dependency('libxxhash', version: '>= 0.8', include_type: 'system'),
   dependency('zlib', include_type: 'system'),
   cc.find_library('m'),
@@ -21,6 +25,9 @@ libraries = [
 
 subdir('src')
 subdir('tests')
+if get_option('fuzz')
+  subdir('tests/fuzz')
+endif
 
 install_subdir('include/harmonium', install_dir: get_option('includedir'))
 install_subdir('jobs', install_dir: get_option('datadir') / 'harmonium')

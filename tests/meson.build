@@ -6,7 +6,7 @@ testing = declare_dependency(include_directories: '.', dependencies: [internal, 
   link_with: [static_library('testing', 'support/testing.c', 'support/oracle.c', dependencies: [internal, check]), core])
 
 foreach name : ['base/numbers', 'kernel/kernel', 'store/store', 'data/hdf5', 'data/packed', 'data/shuffle',
-                'data/writers', 'infer/sampling', 'learn/learning', 'evaluate/log_z']
+                'data/text', 'data/writers', 'infer/sampling', 'learn/learning', 'evaluate/log_z']
   test(name, executable('test-' + name.replace('/', '-'), name.replace('/', '/test_') + '.c', dependencies: testing),
     suite: 'unit', timeout: 300, env: {'OMP_WAIT_POLICY': 'passive'})
 endforeach

@@ -74,6 +74,9 @@ HM_API HM_MUST_CHECK hm_status hm_score(hm_context *context, const hm_query *que
                                         hm_error *error);
 HM_API HM_MUST_CHECK hm_status hm_sample(hm_context *context, const hm_query *query, const hm_sample_options *options,
                                          const char *output, hm_error *error);
+/* Writes each source, "NAME=FILE", to /NAME in the HDF5 file `output`. */
+HM_API HM_MUST_CHECK hm_status hm_convert_files(hm_context *context, hm_strings sources, const char *output,
+                                                hm_error *error);
 /* Reports what each file holds. HM_BAD_INPUT, after the report, if one is not sound. */
 HM_API HM_MUST_CHECK hm_status hm_inspect(hm_context *context, const char *run, hm_error *error);
 

@@ -46,6 +46,7 @@ typedef enum {
     ONE_RUN,
     MANY_RUNS,
     JOB_AND_OVERRIDES,
+    SOURCES,
     ANOTHER_COMMAND, /* every word that is not one of this command's own options, as it is */
 } operand_kind;
 

@@ -78,6 +78,10 @@ static hm_status sample(hm_context *context, const arguments *given, hm_error *e
     return hm_sample(context, &asked, &options, given->texts[OPTION_OUTPUT], error);
 }
 
+static hm_status convert(hm_context *context, const arguments *given, hm_error *error) {
+    return hm_convert_files(context, given->operands, given->texts[OPTION_OUTPUT], error);
+}
+
 static hm_status inspect(hm_context *context, const arguments *given, hm_error *error) {
     return hm_inspect(context, given->operands.items[0], error);
 }
@@ -119,6 +123,9 @@ const command COMMANDS[] = {
     {"check", "JOB [key=value...]", "check a job and its data; show the graph, its size and its memory",
      "It writes nothing.",
      JOB_AND_OVERRIDES, (const option_use[]){JSON, {0}}, .run = check},
+    {"convert", "NAME=FILE...", "read data in any format into the HDF5 datasets /NAME",
+     "Rows come first, and sparse data stays sparse. Quote a glob: v='scans/*.png'.",
+     SOURCES, (const option_use[]){{OPTION_OUTPUT, "the .h5 file to write"}, {0}}, .run = convert},
     {"inspect", "RUN", "show what a run's files hold, and whether they are sound",
      "Models with equal digests have the same parameters, bit for bit.",
      ONE_RUN, (const option_use[]){JSON, {0}}, .run = inspect},

@@ -44,7 +44,7 @@ static int run(const arguments *given, hm_status parsed, hm_error *error) {
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is an error like a full disk */
     if (chosen && (chosen->resumable || chosen->run_alone == run_launch))
         stop_on_signals(on_signal);
-    else if (chosen && chosen->computes)
+    else if (chosen && (chosen->computes || chosen->kind == SOURCES))
         stop_on_signals(on_signal_with_nothing_to_save);
     if (!chosen || chosen->run) return run_on_ranks(&screen, &listener, given, parsed, error);
     const int status = parsed == HM_OK ? chosen->run_alone(&listener, given, error) : -1;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "data/readers/reader.h"
+#include "data/source.h"
 
 enum { SLAB_VALUES = 1 << 15 };
 
@@ -160,9 +160,9 @@ hm_status hm_matrix_read(hm_arena *arena, const hm_source *source, const hm_expe
                          hm_error *error) {
     hm_reader *reader = NULL;
     hm_arena scratch = {0};
-    HM_TRY(hm_source_path(arena, source, &matrix->path, error));
-    hm_status status = hm_reader_open(matrix->path, source->key, &reader, error);
-    if (status != HM_OK) goto done;
+    HM_TRY(hm_source_open(arena, source, expected->columns, &reader, error));
+    hm_status status = HM_OK;
+    matrix->path = hm_reader_path(reader);
     matrix->shape = *hm_reader_shape(reader);
     matrix->rows = matrix->shape.size[0];
     matrix->columns = hm_shape_product(&matrix->shape, 1);

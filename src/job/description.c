@@ -21,6 +21,7 @@
 #define BELOW_ONE REAL(0, 1), .below_most = true
 #define WORD(...) .type = HM_TYPE_WORD, .choices = HM_WORDS(__VA_ARGS__)
 #define TEXT .type = HM_TYPE_TEXT
+#define COLUMN TEXT, .may_be_integer = true
 #define FOR_METHOD(...) .needs = {"method", HM_WORDS(__VA_ARGS__)}
 #define SHORT .short_form = HM_SHORT_FIRST_KEY
 #define FREE .change = HM_CHANGE_FREELY
@@ -76,6 +77,20 @@ static const hm_setting source_keys[] = {
     {"file", "A path, relative to the job file. ${VAR} is expanded.", TEXT, .required = true, .rule = hm_rule_file,
      FREE},
     {"key", "The array inside the file, such as an HDF5 dataset.", TEXT, FREE},
+    {"format", "Of a text file; by default from its content and name.",
+     WORD("csv", "tsv", "svmlight", "ldac", "mtx", "fasta", "text"), FREE},
+    {"columns", "The columns to read, in order; by default all.", .short_form = HM_SHORT_ITEM, FREE,
+     LIST(1, 10000, .help = "A name, an index from 0, or a range such as 2-5 or age..height.", COLUMN)},
+    {"id", "The name or index of a table's column of row ids.", COLUMN, FREE},
+    {"names", "A file of words, one to a line, that names the classes or the columns.", TEXT, .rule = hm_rule_file,
+     FREE},
+    {"header", "Whether a table starts with the columns' names.", .type = HM_TYPE_BOOLEAN, FREE},
+    {"skip", "Lines to pass over before a table.", INTEGER(0, 1e9), FREE},
+    {"separator", "Between a table's cells.", WORD("comma", "semicolon", "tab", "space", "bar"), FREE},
+    {"decimal", "A table's decimal mark.", WORD("point", "comma"), FREE},
+    {"width", "The number of columns of an svmlight or LDA-C file.", INTEGER(1, HM_MAX_UNITS), FREE},
+    {"zero_based", "Whether svmlight or LDA-C indices start at 0.", .type = HM_TYPE_BOOLEAN, FREE},
+    {"alphabet", "Of a FASTA file: protein, dna, rna, or the letters in order; by default protein.", TEXT, FREE},
     {0},
 };
 

@@ -45,7 +45,8 @@ typedef struct hm_setting {
     hm_short_form short_form;
     hm_change change;
     bool required;
-    bool ordered; /* the order of a mapping's items matters */
+    bool may_be_integer; /* text that YAML may write as a number */
+    bool ordered;        /* the order of a mapping's items matters */
 
     bool above_least, below_most;
     double least, most; /* of a number, or of the count of items */

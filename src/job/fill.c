@@ -26,10 +26,42 @@ static const char *text(const hm_node *mapping, const char *key) {
         items;                                                                                                         \
     })
 
+static const char *text_of(hm_arena *arena, const hm_node *node) {
+    (void)arena;
+    return node->text;
+}
+
+static hm_answer answer(const hm_node *mapping, const char *key) {
+    return !hm_node_find(mapping, key) ? HM_UNSAID : integer(mapping, key) ? HM_YES : HM_NO;
+}
+
+/* `marks` are in the order of the key's choices. */
+static char mark(const hm_node *mapping, const char *key, const char *marks) {
+    return (char)(hm_node_find(mapping, key) ? marks[integer(mapping, key)] : 0);
+}
+
+static hm_read_options read_options_of(hm_arena *arena, const hm_node *node) {
+    hm_read_options options = {
+        .format = text(node, "format"),
+        .id = text(node, "id"),
+        .names = text(node, "names"),
+        .header = answer(node, "header"),
+        .skip = integer(node, "skip"),
+        .separator = mark(node, "separator", ",;\t |"),
+        .decimal = mark(node, "decimal", ".,"),
+        .width = integer(node, "width"),
+        .zero_based = answer(node, "zero_based"),
+        .alphabet = text(node, "alphabet"),
+    };
+    const hm_node *columns = hm_node_find(node, "columns");
+    if (columns) options.columns.items = ARRAY_OF(const char *, text_of, arena, columns, options.columns.count);
+    return options;
+}
+
 hm_source hm_fill_source(hm_arena *arena, const hm_node *node) {
     if (!node) return (hm_source){0};
-    return (hm_source){
-        .file = text(node, "file"), .key = text(node, "key"), .place = hm_place_text(arena, node->place)};
+    return (hm_source){text(node, "file"), text(node, "key"), hm_place_text(arena, node->place),
+                       read_options_of(arena, node)};
 }
 
 static hm_source init_of(hm_arena *arena, const hm_node *layer, const char *parameter) {

@@ -100,7 +100,8 @@ hm_status hm_feed_parse(hm_arena *arena, const char *text, hm_feed *feed, hm_err
     if (!*source) return hm_refuse(error, place, "no file is named; write NAME=FILE");
     /* Only the mapping is YAML, so a file's name needs no quoting beyond the shell's. */
     hm_node plain = {.kind = HM_NODE_SCALAR, .text = source, .place = place, .name_place = place}, *node = &plain;
-    if (*source == '{') HM_TRY(hm_yaml_read_value(arena, source, place, &node, error));
+    if (*source == '{' && strncmp(source, "{id}", 4) != 0)
+        HM_TRY(hm_yaml_read_value(arena, source, place, &node, error));
     node->name = "the source";
     HM_TRY(check_in_c_locale(&(hm_checker){.arena = arena, .error = error}, node, &hm_source_description));
     *feed = (hm_feed){named ? hm_format(arena, "%.*s", letters, text) : NULL, hm_fill_source(arena, node)};

@@ -3,12 +3,14 @@
 #pragma once
 #include "base/arena.h"
 #include "base/shape.h"
+#include "job/read_options.h"
 
 /* An array in a file. `file` is NULL where an optional source is left out, and `key` where the file needs none. */
 typedef struct {
     const char *file; /* may still hold ${VAR}: open hm_source_path() */
     const char *key;
     const char *place;
+    hm_read_options options; /* `names` may also hold ${VAR} */
 } hm_source;
 
 /* The rows of one layer. */

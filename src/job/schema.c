@@ -82,6 +82,7 @@ static json_t *long_schema(const hm_setting *setting) {
     case HM_TYPE_BOOLEAN: return json_pack("{s:s}", "type", "boolean");
     case HM_TYPE_WORD: return json_pack("{s:o}", "enum", words(setting->choices));
     case HM_TYPE_TEXT:
+        if (setting->may_be_integer) return json_pack("{s:[ss]}", "type", "string", "integer");
         return json_pack("{s:s,s:i,s:s*}", "type", "string", "minLength", 1, "pattern", setting->pattern);
     default: return number_schema(setting);
     }

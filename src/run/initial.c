@@ -4,16 +4,8 @@
 #include <math.h>
 #include <xxhash.h>
 
-#include "data/readers/reader.h"
+#include "data/source.h"
 #include "run/graph.h"
-
-static hm_status open_source(hm_arena *arena, const hm_source *source, const char **path, hm_reader **reader,
-                             hm_error *error) {
-    HM_TRY(hm_source_path(arena, source, path, error));
-    const hm_status status = hm_reader_open(*path, source->key, reader, error);
-    if (status != HM_OK) hm_error_prefix(error, "%s", source->place);
-    return status;
-}
 
 hm_status hm_shape_from_init(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
     for (int i = 0; i < model->connection_count; i++) {
@@ -24,9 +16,8 @@ hm_status hm_shape_from_init(hm_arena *arena, const hm_job *job, hm_model *model
             return hm_fail(error, HM_BAD_INPUT,
                            "%s: the size of \"%s\" is unknown; give data, a shape, or init weights",
                            job->pathways[model->connections[i].lower].place, lower->name);
-        const char *path = NULL;
         hm_reader *reader = NULL;
-        HM_TRY(open_source(arena, weight, &path, &reader, error));
+        HM_TRY(hm_source_open(arena, weight, 0, &reader, error));
         lower->shape = hm_vector_shape(hm_min(hm_reader_shape(reader)->size[0], HM_MAX_UNITS));
         hm_reader_close(reader);
     }
@@ -59,9 +50,8 @@ static hm_status check_finite(const float *values, int64_t count, int64_t row, h
 static hm_status import(hm_arena *arena, const hm_source *source, hm_buffer *buffer, bool is_bias, float *row,
                         uint64_t *fingerprint, hm_error *error) {
     if (!source->file) return HM_OK;
-    const char *path = NULL;
     hm_reader *reader = NULL;
-    HM_TRY(open_source(arena, source, &path, &reader, error));
+    HM_TRY(hm_source_open(arena, source, is_bias ? 0 : buffer->columns, &reader, error));
     const hm_shape *shape = hm_reader_shape(reader);
     hm_status status = check_shape(shape, buffer, is_bias, error), reading = HM_OK;
     for (int64_t r = 0; status == HM_OK && r < buffer->rows; r++) {
@@ -70,7 +60,7 @@ static hm_status import(hm_arena *arena, const hm_source *source, hm_buffer *buf
         hm_buffer_write(buffer, (hm_range){r, 1}, row);
         *fingerprint = XXH3_64bits_withSeed(row, (size_t)buffer->columns * sizeof *row, *fingerprint);
     }
-    if (status != HM_OK && reading == HM_OK) hm_error_prefix(error, "%s", path);
+    if (status != HM_OK && reading == HM_OK) hm_error_prefix(error, "%s", hm_reader_path(reader));
     if (status != HM_OK) hm_error_prefix(error, "%s", source->place);
     hm_reader_close(reader);
     return status;

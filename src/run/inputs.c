@@ -36,7 +36,11 @@ static hm_status read_feed(hm_inputs *inputs, const hm_feed *feed, bool preproce
                                      layer->shape.axes ? hm_shape_product(&layer->shape, 0) : 0,
                                      preprocessed ? (hm_preprocessing){0} : hm_preprocessing_of(inputs->job, index)};
     const hm_matrix *matrix = matrices[index] = &held->matrix;
-    HM_TRY(hm_matrix_read(inputs->arena, &feed->source, &expected, &held->matrix, error));
+    const hm_job_split *train = &inputs->job->splits[HM_TRAIN];
+    hm_source source = feed->source;
+    source.options.zero_based_by_default =
+        index < train->feed_count && train->feeds[index].source.options.zero_based == HM_YES;
+    HM_TRY(hm_matrix_read(inputs->arena, &source, &expected, &held->matrix, error));
     if (!layer->shape.axes) layer->shape = shape_of_a_row(&matrix->shape);
     if (data->rows && data->rows != matrix->rows)
         return hm_fail(error, HM_BAD_INPUT, "%s: %s has %" PRId64 " rows, but the file before it has %" PRId64,

@@ -47,14 +47,23 @@ static bool is_read_by_job(const char *path, const hm_job *job) {
     return found;
 }
 
-static hm_status open_writer(const hm_saved *saved, const char *path, const hm_result *result, hm_writer **writer,
-                             hm_error *error) {
+hm_status hm_check_output_name(const char *path, hm_error *error) {
     if (!path) return hm_fail(error, HM_BAD_INPUT, "name the file to write with -o");
     if (is_model_or_checkpoint(path))
         return hm_fail(error, HM_BAD_INPUT, "%s: holds a model, which the result would overwrite", path);
+    return HM_OK;
+}
+
+hm_status hm_check_not_overwritten(const char *path, const char *input, hm_error *error) {
+    if (!same_file(path, input)) return HM_OK;
+    return hm_fail(error, HM_BAD_INPUT, "%s: holds the data, which the result would overwrite", path);
+}
+
+static hm_status open_writer(const hm_saved *saved, const char *path, const hm_result *result, hm_writer **writer,
+                             hm_error *error) {
+    HM_TRY(hm_check_output_name(path, error));
     for (int i = 0; saved->data.rows && i < saved->data.layer_count; i++)
-        if (saved->data.matrices[i] && same_file(path, saved->data.matrices[i]->path))
-            return hm_fail(error, HM_BAD_INPUT, "%s: holds the data, which the result would overwrite", path);
+        if (saved->data.matrices[i]) HM_TRY(hm_check_not_overwritten(path, saved->data.matrices[i]->path, error));
     if (is_read_by_job(path, &saved->job))
         return hm_fail(error, HM_BAD_INPUT, "%s: is read by the run's job, and the result would overwrite it", path);
     return hm_writer_open(path, result, writer, error);
@@ -84,7 +93,7 @@ static hm_status write_rows(const hm_context *context, hm_arena *arena, hm_write
         hm_cluster_gather(cluster, mine, all, count, row_bytes);
         if (status == HM_OK && writer) status = hm_writer_append(writer, all, count, error);
         if (status == HM_OK && hm_wants_to_stop(context) && first + count < total)
-            status = hm_fail(error, HM_FAILED, "stopped before the end, so %s was not written", path);
+            status = hm_stopped_before_writing(path, error);
         HM_TRY(hm_agree(context, status, error));
         hm_show_progress(context, &(hm_progress){producer->task, first + count, total, ""});
     }

@@ -14,6 +14,13 @@ typedef struct hm_producer {
 /* Local. The result that is `rows` values of a layer. */
 hm_result hm_result_of_layer(const hm_layer *layer, int64_t rows, double scale);
 
+/* Local. Refuses a path that is NULL, or holds a model. */
+HM_MUST_CHECK hm_status hm_check_output_name(const char *path, hm_error *error);
+/* Local. Refuses a path that is the file `input`, by any name. */
+HM_MUST_CHECK hm_status hm_check_not_overwritten(const char *path, const char *input, hm_error *error);
+#define hm_stopped_before_writing(path, error)                                                                         \
+    hm_fail(error, HM_FAILED, "stopped before the end, so %s was not written", path)
+
 /* Collective. Refuses what hm_write_output would, at once, for a command that has long work to do before that. */
 HM_MUST_CHECK hm_status hm_check_output(const hm_context *context, const hm_saved *saved, const char *path,
                                         const hm_result *result, hm_error *error);

@@ -2,14 +2,16 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "store/file.h"
+#include "base/files.h"
+#include "store/conventions.h"
+#include "store/input_file.h"
 
 enum {
     USUAL_BAND_BYTES = 1 << 20,
     MOST_BAND_BYTES = 256 << 20,
     USUAL_BAND_CHUNKS = 1024, /* HDF5 takes some kilobytes for each chunk that a read touches */
-    NAMES_SHOWN = 20,
 };
 
 struct hm_dataset {
@@ -21,10 +23,25 @@ struct hm_dataset {
 };
 
 static const char *name_list(hm_arena *arena, const char **names, int count) {
-    if (count == 0) return "the file has no datasets";
-    const char *list = "the file has";
-    for (int i = 0; i < count && i < NAMES_SHOWN; i++) list = hm_format(arena, "%s%s %s", list, i ? "," : "", names[i]);
-    return count > NAMES_SHOWN ? hm_format(arena, "%s and %d more", list, count - NAMES_SHOWN) : list;
+    return hm_list_of_keys(arena, (hm_texts){names, count}, "datasets");
+}
+
+/* The datasets, with a sparse matrix in place of its parts, and without the lists beside them. */
+static const char **list_arrays(hm_h5_task *task, hm_arena *arena, int *count) {
+    const char **names = hm_h5_list(task, arena, count), *group = NULL;
+    int kept = 0;
+    for (int i = 0; i < *count; i++) {
+        const char *name = names[i];
+        if (group && strncmp(name, group, strlen(group)) == 0 && name[strlen(group)] == '/') continue;
+        if (hm_ends_with(name, HM_IDS_ENDING) || hm_ends_with(name, HM_COLUMNS_ENDING) ||
+            hm_ends_with(name, HM_WORDS_ENDING) || strncmp(name, "/#", 2) == 0) /* MATLAB's own */
+            continue;
+        const char *parent = hm_format(arena, "%.*s", (int)(strrchr(name, '/') - name), name);
+        group = hm_h5_is_sparse(task, parent) ? parent : NULL;
+        names[kept++] = !group ? name : *group ? group : "/";
+    }
+    *count = kept;
+    return names;
 }
 
 static void find(hm_h5_task *task, hm_dataset *dataset, const char *key) {
@@ -33,7 +50,7 @@ static void find(hm_h5_task *task, hm_dataset *dataset, const char *key) {
     if (key) {
         task->name = hm_format(arena, "%s%s", key[0] == '/' ? "" : "/", key);
     } else {
-        const char **names = hm_h5_list(task, arena, &count);
+        const char **names = list_arrays(task, arena, &count);
         if (count == 0) hm_h5_fail(task, HM_BAD_INPUT, "%s", name_list(arena, names, count));
         if (count > 1)
             hm_h5_fail(task, HM_BAD_INPUT, "name a dataset, as in FILE:%s; %s", names[0],
@@ -42,9 +59,11 @@ static void find(hm_h5_task *task, hm_dataset *dataset, const char *key) {
         task->name = names[0];
     }
     dataset->layout.name = task->name;
+    if (hm_h5_describe_sparse(task, arena, &dataset->layout)) return;
     dataset->id = hm_h5_open_dataset(task, &dataset->layout.shape);
+    if (dataset->id > 0) hm_h5_check_matlab_class(task, dataset->id);
     if (dataset->id > 0 || task->status != HM_OK) return;
-    const char **names = hm_h5_list(task, arena, &count);
+    const char **names = list_arrays(task, arena, &count);
     hm_h5_fail(task, HM_BAD_INPUT, "there is no such dataset; %s", name_list(arena, names, count));
 }
 
@@ -138,6 +157,7 @@ static hm_status open_in(hm_dataset *dataset, const char *path, const char *key,
     HM_TRY(hm_h5_open(&dataset->file, path, error));
     hm_h5_task task = hm_h5_start(&dataset->file, NULL, error);
     find(&task, dataset, key);
+    if (dataset->layout.starts) return hm_h5_finish(&task);
     const size_t stored_size = task.status == HM_OK ? describe_element(&task, dataset) : 0;
     if (task.status == HM_OK) plan_reads(&task, dataset, stored_size);
     return hm_h5_finish(&task);
@@ -162,6 +182,36 @@ hm_status hm_dataset_read(hm_dataset *dataset, hm_range rows, void *elements, hm
     const hm_h5_slab slab = hm_h5_select(&task, &dataset->layout.shape, rows);
     if (task.status == HM_OK)
         hm_h5_check(&task, H5Dread(dataset->id, type, slab.memory, slab.file, H5P_DEFAULT, elements));
+    return hm_h5_finish(&task);
+}
+
+static void read_texts(hm_h5_task *task, hm_arena *arena, hid_t list, const hm_shape *shape, hm_texts *texts) {
+    const hid_t type = hm_h5_hold(task, H5Tcopy(hm_h5_hold(task, H5Dget_type(list))));
+    if (shape->axes != 1 || shape->size[0] > INT_MAX || H5Tget_class(type) != H5T_STRING || H5Tis_variable_str(type)) {
+        hm_h5_fail(task, HM_BAD_INPUT, "it is not a list of fixed-length strings");
+        return;
+    }
+    const size_t size = H5Tget_size(type), count = (size_t)shape->size[0];
+    hm_h5_check_storage(task, list, hm_h5_array_bytes(shape, size));
+    if (!hm_h5_check(task, H5Tset_size(type, size + 1))) return;
+    char *letters = hm_alloc(arena, count, size + 1);
+    const char **items = HM_NEW(arena, const char *, count + 1); /* ends with NULL */
+    if (!letters || !items) {
+        hm_h5_fail(task, HM_FAILED, "out of memory");
+    } else if (hm_h5_check(task, H5Dread(list, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, letters))) {
+        for (size_t i = 0; i < count; i++) items[i] = letters + i * (size + 1);
+        *texts = (hm_texts){items, (int)count};
+    }
+}
+
+hm_status hm_dataset_texts(hm_dataset *dataset, const char *ending, hm_texts *texts, hm_error *error) {
+    hm_h5_task task =
+        hm_h5_start(&dataset->file, hm_format(&dataset->arena, "%s%s", dataset->layout.name, ending), error);
+    hm_shape shape = {0};
+    hid_t list = hm_h5_open_dataset(&task, &shape);
+    *texts = (hm_texts){0};
+    if (list > 0) read_texts(&task, &dataset->arena, list, &shape, texts);
+    hm_h5_close(&task, &list);
     return hm_h5_finish(&task);
 }
 

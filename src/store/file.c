@@ -93,6 +93,10 @@ bool hm_h5_exists(hm_h5_task *task) {
     return hm_h5_check(task, exists) && exists;
 }
 
+hid_t hm_h5_open_object(hm_h5_task *task) {
+    return hm_h5_hold(task, H5Oopen(task->file->id, task->name, local_links(task)));
+}
+
 void hm_h5_make_groups(hm_h5_task *task) {
     if (!reach_parent(task, H5P_DEFAULT, true)) hm_h5_fail(task, HM_FAILED, "no dataset can have this name");
 }

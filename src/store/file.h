@@ -16,6 +16,8 @@ hid_t hm_h5_timeless(hm_h5_task *task, hid_t list_class);
 
 /* Whether the task's name is in the file. */
 bool hm_h5_exists(hm_h5_task *task);
+/* Opens the task's name, which must exist, whatever it is. The task holds it. */
+hid_t hm_h5_open_object(hm_h5_task *task);
 /* Creates the missing groups above the task's name. */
 void hm_h5_make_groups(hm_h5_task *task);
 /* The absolute names of all datasets and external links, sorted. */

@@ -18,3 +18,12 @@ hm_status hm_input_file_size(const char *path, int64_t *bytes, hm_error *error) 
     *bytes = file.st_size;
     return HM_OK;
 }
+
+const char *hm_list_of_keys(hm_arena *arena, hm_texts keys, const char *kind) {
+    enum { SHOWN = 20 };
+    if (keys.count == 0) return hm_format(arena, "the file has no %s", kind);
+    const char *list = "the file has";
+    for (int i = 0; i < keys.count && i < SHOWN; i++)
+        list = hm_format(arena, "%s%s %s", list, i ? "," : "", keys.items[i]);
+    return keys.count > SHOWN ? hm_format(arena, "%s and %d more", list, keys.count - SHOWN) : list;
+}

@@ -5,19 +5,16 @@
 #include <stdlib.h>
 
 const char *hm_item_type_name(int type) {
-    static const char *const NAMES[] = {[HM_UINT8] = "uint8",
-                                        [HM_INT64] = "int64",
-                                        [HM_FLOAT32] = "float32",
-                                        [HM_FLOAT64] = "float64",
-                                        [HM_TEXT] = "text"};
+    static const char *const NAMES[] = {[HM_UINT8] = "uint8",     [HM_INT8] = "int8",       [HM_UINT16] = "uint16",
+                                        [HM_INT16] = "int16",     [HM_INT32] = "int32",     [HM_INT64] = "int64",
+                                        [HM_FLOAT32] = "float32", [HM_FLOAT64] = "float64", [HM_TEXT] = "text"};
     return NAMES[type];
 }
 
 hid_t hm_item_h5_type(hm_h5_task *task, const hm_item *item) {
-    const hid_t numbers[] = {[HM_UINT8] = H5T_STD_U8LE,
-                             [HM_INT64] = H5T_STD_I64LE,
-                             [HM_FLOAT32] = H5T_IEEE_F32LE,
-                             [HM_FLOAT64] = H5T_IEEE_F64LE};
+    const hid_t numbers[] = {[HM_UINT8] = H5T_STD_U8LE,     [HM_INT8] = H5T_STD_I8LE,     [HM_UINT16] = H5T_STD_U16LE,
+                             [HM_INT16] = H5T_STD_I16LE,    [HM_INT32] = H5T_STD_I32LE,   [HM_INT64] = H5T_STD_I64LE,
+                             [HM_FLOAT32] = H5T_IEEE_F32LE, [HM_FLOAT64] = H5T_IEEE_F64LE};
     if (item->type != HM_TEXT) return numbers[item->type];
     const hid_t text = hm_h5_hold(task, H5Tcopy(H5T_C_S1));
     hm_h5_check(task, H5Tset_size(text, item->value_size));

@@ -84,21 +84,31 @@ hm_status hm_store_append(hm_store *store, const void *values, int64_t rows, hm_
     return finish(store, &task, &store->array);
 }
 
-static hm_status put_value(hm_store *store, const char *name, int type, const void *value, size_t size,
-                           hm_error *error) {
+static hm_status put_whole(hm_store *store, const char *name, hm_item *item, const void *values, hm_error *error) {
     hm_h5_task task = hm_h5_start(&store->file, name, error);
-    hm_item item = {.type = type, .value_size = size};
-    create_item(&task, &item);
-    write_rows(store, &task, &item, value, 1);
-    return finish(store, &task, &item);
+    create_item(&task, item);
+    write_rows(store, &task, item, values, hm_item_rows_left(item));
+    return finish(store, &task, item);
+}
+
+hm_status hm_store_put_texts(hm_store *store, const char *name, hm_texts texts, hm_error *error) {
+    hm_item item = {.type = HM_TEXT, .value_size = 1, .shape = {1, {texts.count}}};
+    for (int i = 0; i < texts.count; i++)
+        item.value_size = (size_t)hm_max((int64_t)item.value_size, (int64_t)strlen(texts.items[i]) + 1);
+    char *padded = calloc((size_t)texts.count, item.value_size);
+    if (!padded) return hm_out_of_memory(error);
+    for (int i = 0; i < texts.count; i++) stpcpy(padded + (size_t)i * item.value_size, texts.items[i]);
+    const hm_status status = put_whole(store, name, &item, padded, error);
+    free(padded);
+    return status;
 }
 
 hm_status hm_store_put_text(hm_store *store, const char *name, const char *text, hm_error *error) {
-    return put_value(store, name, HM_TEXT, text, strlen(text) + 1, error);
+    return put_whole(store, name, &(hm_item){.type = HM_TEXT, .value_size = strlen(text) + 1}, text, error);
 }
 
 hm_status hm_store_put_integer(hm_store *store, const char *name, int64_t value, hm_error *error) {
-    return put_value(store, name, HM_INT64, &value, sizeof value, error);
+    return put_whole(store, name, &(hm_item){.type = HM_INT64, .value_size = sizeof value}, &value, error);
 }
 
 hm_status hm_store_commit(hm_store *store, hm_error *error) {

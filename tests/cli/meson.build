@@ -3,7 +3,7 @@
 cli_python = import('python').find_installation()
 foreach candidate : ['python3', '/usr/bin/python3']
   found = find_program(candidate, required: false)
-  if found.found() and run_command(found, '-c', 'import h5py, numpy, pytest, yaml', check: false).returncode() == 0
+  if found.found() and run_command(found, '-c', 'import h5py, nibabel, numpy, PIL, pytest, scipy, yaml', check: false).returncode() == 0
     cli_python = found
     break
   endif
@@ -24,7 +24,8 @@ cli_environment = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 
-foreach name : ['same_bits', 'bad_input', 'queries', 'training', 'job_keys', 'run_folder', 'submit', 'command', 'shipped']
+foreach name : ['same_bits', 'bad_input', 'queries', 'training', 'job_keys', 'run_folder', 'submit', 'command',
+                'shipped', 'binary_formats', 'text_formats', 'convert']
   test('cli-' + name.replace('_', '-'), cli_python, suite: 'cli', env: cli_environment, depends: harmonium,
     args: ['-m', 'pytest', '-q', '-rs', '--tb=short', '-p', 'no:cacheprovider', files('test_' + name + '.py')],
     timeout: get_option('b_sanitize') == 'none' ? 300 : 1200)

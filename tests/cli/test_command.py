@@ -18,6 +18,7 @@ OPTIONS = {
     "score": ROWS | {"--output"},
     "sample": ROWS | {"--count", "--sweeps", "--means", "--layer", "--seed", "--output"},
     "check": {"--json"},
+    "convert": {"--output"},
     "inspect": {"--json"},
     "submit": {"--dry-run", "--evaluate"},
     "status": {"--json"},

@@ -169,7 +169,7 @@ def keys_of(schema, path=()):
         yield from keys_of(schema["items"], (*path, "0"))
     named = [("v", inner) for inner in schema.get("patternProperties", {}).values()]
     for key, inner in [*schema.get("properties", {}).items(), *named]:
-        if key not in ("file", "key"):
+        if "file" not in schema.get("required", []):
             yield ".".join((*path, key))
             yield from keys_of(inner, (*path, key))
 

@@ -11,7 +11,8 @@ typedef struct {
 static inline hm_status load(const char *path, const char *key, int64_t slab, loaded *array) {
     hm_reader *reader = NULL;
     *array = (loaded){0};
-    HM_TRY(hm_reader_open(path, key, &reader, &error));
+    const hm_reading reading = {.path = path, .key = key};
+    HM_TRY(hm_reader_open(&reading, &reader, &error));
     array->shape = *hm_reader_shape(reader);
     const int64_t rows = array->shape.size[0], columns = hm_shape_product(&array->shape, 1);
     array->values = HM_NEW(&arena, float, (rows * columns));

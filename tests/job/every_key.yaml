@@ -23,7 +23,7 @@ data:
     "on": ${DATA}/train.npy
   valid:
     fraction: 0.1
-  test: {"on": test.npy}
+  test: {"on": {file: test.csv, columns: [0, 2-5, age], id: 1, header: true, separator: tab}}
 stages:
   - objective: likelihood
     updates: 50_000

@@ -32,7 +32,7 @@ static inline uint64_t swap64(uint64_t bits) { return __builtin_bswap64(bits); }
 
 #define TYPE(kind, size) (16 * (kind) + (size))
 
-void hm_convert(hm_element element, const void *restrict elements, size_t count, float *restrict values) {
+static void to_floats(hm_element element, const void *restrict elements, size_t count, float *restrict values) {
     switch (TYPE(element.kind, element.size)) {
     case TYPE(HM_BOOLEAN, 1): CONVERT(8, uint8_t, from_boolean);
     case TYPE(HM_UNSIGNED, 1): CONVERT(8, uint8_t, (float));
@@ -48,4 +48,21 @@ void hm_convert(hm_element element, const void *restrict elements, size_t count,
     case TYPE(HM_REAL, 8): CONVERT(64, double, (float));
     default: break;
     }
+}
+
+int64_t hm_integer_at(hm_element element, const void *elements, int64_t index) {
+    const unsigned spare = 64 - 8 * element.size;
+    uint64_t bits = 0;
+    memcpy(&bits, (const char *)elements + index * element.size, element.size);
+    bits = element.big_endian ? swap64(bits) : bits << spare;
+    return element.kind == HM_SIGNED ? (int64_t)bits >> spare : (int64_t)(bits >> spare);
+}
+
+void hm_convert(hm_reader *reader, hm_element element, const void *restrict elements, size_t count,
+                float *restrict values) {
+    to_floats(element, elements, count, values);
+    if (element.kind == HM_REAL || element.size < sizeof(float)) return;
+    for (size_t i = 0; i < count; i++)
+        if (fabsf(values[i]) >= 0x1p24F && (long double)values[i] != hm_integer_at(element, elements, (int64_t)i))
+            reader->rounded_integers = true;
 }

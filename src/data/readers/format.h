@@ -3,10 +3,12 @@
 #include "base/arena.h"
 #include "data/readers/reader.h"
 #include "data/readers/stream.h"
+#include "data/readers/text/dictionary.h"
 
 typedef struct {
     const char *name;
     bool has_keys;
+    bool is_one_row; /* a file is one image or volume, with a first axis of 1; several files stack */
     bool (*recognises)(const hm_stream *stream);
     /* Calls hm_reader_set_shape. The stream is at its first byte. */
     hm_status (*open)(hm_reader *reader, const char *key, hm_error *error);
@@ -17,15 +19,26 @@ typedef struct {
 } hm_reader_format;
 
 extern const hm_reader_format hm_reader_npy, hm_reader_hdf5, hm_reader_idx;
+extern const hm_reader_format hm_reader_npz, hm_reader_mat, hm_reader_nifti, hm_reader_png, hm_reader_pgm;
+extern const hm_reader_format hm_reader_several, hm_reader_text;
 
 struct hm_reader {
     hm_arena arena;
+    const hm_reading *reading;
     const char *place; /* starts each message: the path, to which a format may add the key */
     hm_stream stream;
     const hm_reader_format *format;
     void *state; /* the format's own */
     hm_shape shape;
     int64_t rows_read;
+    bool rounded_integers;
+    hm_texts files;
+    const float *dense; /* see held.h */
+    const hm_sparse *sparse;
+    hm_texts ids, column_names, words;
+    hm_dictionary names;     /* the source's, or the words found in the file */
+    bool has_chosen_columns; /* the format itself heeds `columns` */
+    bool is_narrowed;        /* to some columns, which are held; the format is not asked again */
 };
 
 #define hm_reader_refuse(reader, error, format, ...)                                                                   \

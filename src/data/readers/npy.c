@@ -1,14 +1,15 @@
 /* NumPy's .npy: a signature, the version, the header's length, the header, the values. The header is a Python literal:
  *   {'descr': '<f4', 'fortran_order': False, 'shape': (60000, 784), } */
+#include "data/readers/npy.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/readers/packed.h"
-
 enum { LONGEST_HEADER = 1 << 20 };
+static const char SIGNATURE[] = "\x93NUMPY";
 
-static bool recognises(const hm_stream *stream) { return hm_stream_holds(stream, 0, "\x93NUMPY"); }
+static bool recognises(const hm_stream *stream) { return hm_stream_holds(stream, 0, SIGNATURE); }
 
 static bool is_quote(char c) { return c == '\'' || c == '"'; }
 static const char *skip_spaces(const char *text) { return text + strspn(text, " \t\r\n"); }
@@ -73,6 +74,7 @@ static bool parse_shape(const char *text, hm_shape *shape) {
 static hm_status read_header(hm_reader *reader, char **header, hm_error *error) {
     unsigned char start[8];
     HM_TRY(hm_stream_read(&reader->stream, start, sizeof start, error));
+    if (memcmp(start, SIGNATURE, strlen(SIGNATURE)) != 0) return hm_reader_refuse(reader, error, "it is not .npy");
     const int version = start[6];
     if (version < 1 || version > 3)
         return hm_reader_refuse(reader, error, "it is .npy of version %d; versions 1 to 3 are read", version);
@@ -85,16 +87,33 @@ static hm_status read_header(hm_reader *reader, char **header, hm_error *error) 
     return hm_stream_read(&reader->stream, *header, length, error);
 }
 
-static hm_status open_npy(hm_reader *reader, const char *key, hm_error *error) {
-    (void)key;
+hm_status hm_npy_read_header(hm_reader *reader, hm_packing *packing, hm_error *error) {
     char *header = NULL;
     HM_TRY(read_header(reader, &header, error));
-    hm_packing packing = {0};
-    HM_TRY(parse_type(reader, value_of(header, "descr"), &packing.element, error));
+    *packing = (hm_packing){0};
+    HM_TRY(parse_type(reader, value_of(header, "descr"), &packing->element, error));
     const char *order = value_of(header, "fortran_order");
-    packing.column_major = strncmp(order, "True", 4) == 0;
-    if (!packing.column_major && strncmp(order, "False", 5) != 0) return damaged(reader, "fortran_order", error);
-    if (!parse_shape(value_of(header, "shape"), &packing.shape)) return damaged(reader, "shape", error);
+    packing->column_major = strncmp(order, "True", 4) == 0;
+    if (!packing->column_major && strncmp(order, "False", 5) != 0) return damaged(reader, "fortran_order", error);
+    return parse_shape(value_of(header, "shape"), &packing->shape) ? HM_OK : damaged(reader, "shape", error);
+}
+
+hm_status hm_npy_read_word(hm_reader *reader, char *word, size_t size, hm_error *error) {
+    char *header = NULL;
+    HM_TRY(read_header(reader, &header, error));
+    size_t length = 0;
+    for (int64_t left = reader->stream.member->left; left > 0 && length + 1 < size; left--) {
+        HM_TRY(hm_stream_read(&reader->stream, word + length, 1, error));
+        length += word[length] != '\0'; /* a Unicode string has four bytes for each letter */
+    }
+    word[length] = '\0';
+    return HM_OK;
+}
+
+static hm_status open_npy(hm_reader *reader, const char *key, hm_error *error) {
+    (void)key;
+    hm_packing packing;
+    HM_TRY(hm_npy_read_header(reader, &packing, error));
     return hm_packed_open(reader, &packing, error);
 }
 

@@ -1,21 +1,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "data/readers/format.h"
+#include "data/readers/columns.h"
+#include "data/readers/file_set.h"
+#include "data/readers/held.h"
+#include "data/readers/options.h"
+#include "job/words.h"
 
 /* The weakest signature comes last. */
-static const hm_reader_format *const FORMATS[] = {&hm_reader_npy, &hm_reader_hdf5, &hm_reader_idx};
-
-/* Looked for first: a recent .mat file is also HDF5, but with its axes reversed. */
-static const struct {
-    const char *signature, *what;
-} NOT_READ[] = {{"PK\3\4", "a zip or .npz archive"}, {"PK\5\6", "an empty zip archive"}, {"MATLAB ", "a MATLAB file"}};
+static const hm_reader_format *const FORMATS[] = {&hm_reader_npy,   &hm_reader_npz, &hm_reader_hdf5, &hm_reader_mat,
+                                                  &hm_reader_nifti, &hm_reader_png, &hm_reader_pgm,  &hm_reader_several,
+                                                  &hm_reader_idx,   &hm_reader_text};
 
 static hm_status recognise(hm_reader *reader, hm_error *error) {
-    for (size_t i = 0; i < HM_COUNT(NOT_READ); i++)
-        if (hm_stream_holds(&reader->stream, 0, NOT_READ[i].signature))
-            return hm_reader_refuse(reader, error, "it is %s, which is not read; save the array as .npy",
-                                    NOT_READ[i].what);
     const char *names = "";
     for (size_t i = 0; i < HM_COUNT(FORMATS); i++) {
         if (FORMATS[i]->recognises(&reader->stream)) {
@@ -27,21 +24,42 @@ static hm_status recognise(hm_reader *reader, hm_error *error) {
     return hm_reader_refuse(reader, error, "unknown format; these are read: %s", names);
 }
 
+/* Of several files, each heeds the options for itself. */
+static hm_status open_with_options(hm_reader *reader, const char *key, hm_error *error) {
+    const hm_reader_format *format = reader->format;
+    const hm_read_options *options = &reader->reading->options;
+    if (format == &hm_reader_several) return format->open(reader, key, error);
+    if (format != &hm_reader_text) {
+        if (options->format)
+            return hm_reader_refuse(reader, error, "it is %s, not text; leave out `format`", format->name);
+        HM_TRY(hm_refuse_idle_options(reader, format->name, HM_WORDS("key"), error));
+    }
+    reader->names.words.arena = &reader->arena;
+    if (options->names) HM_TRY(hm_dictionary_read(&reader->names, options->names, error));
+    HM_TRY(format->open(reader, key, error));
+    return hm_choose_columns(reader, error);
+}
+
 static hm_status open_array(hm_reader *reader, const char *path, const char *key, hm_error *error) {
     reader->place = hm_format(&reader->arena, "%s", path);
     HM_TRY(hm_arena_check(&reader->arena, error));
+    if (!reader->reading->is_part && hm_names_several_files(path)) {
+        reader->format = &hm_reader_several;
+        return reader->format->open(reader, key, error);
+    }
     HM_TRY(hm_stream_open(&reader->stream, reader->place, error));
     HM_TRY(recognise(reader, error));
     if (key && !reader->format->has_keys)
         return hm_reader_refuse(reader, error, "%s files hold one array and take no key; leave out \"%s\"",
                                 reader->format->name, key);
-    return reader->format->open(reader, key, error);
+    return open_with_options(reader, key, error);
 }
 
-hm_status hm_reader_open(const char *path, const char *key, hm_reader **reader, hm_error *error) {
+hm_status hm_reader_open(const hm_reading *reading, hm_reader **reader, hm_error *error) {
     *reader = calloc(1, sizeof **reader);
     if (!*reader) return hm_out_of_memory(error);
-    const hm_status status = open_array(*reader, path, key, error);
+    (*reader)->reading = reading;
+    const hm_status status = open_array(*reader, reading->path, reading->key, error);
     if (status != HM_OK) {
         hm_reader_close(*reader);
         *reader = NULL;
@@ -69,10 +87,24 @@ hm_status hm_reader_set_shape(hm_reader *reader, const hm_shape *shape, hm_error
 
 const hm_shape *hm_reader_shape(const hm_reader *reader) { return &reader->shape; }
 
+const hm_sparse *hm_reader_sparse(const hm_reader *reader) { return reader->sparse; }
+
+hm_texts hm_reader_ids(const hm_reader *reader) { return reader->ids; }
+
+hm_texts hm_reader_column_names(const hm_reader *reader) { return reader->column_names; }
+
+hm_texts hm_reader_words(const hm_reader *reader) { return reader->words; }
+
+const char *hm_reader_path(const hm_reader *reader) { return reader->reading->path; }
+
+hm_texts hm_reader_files(const hm_reader *reader) { return reader->files; }
+
+bool hm_reader_rounded_integers(const hm_reader *reader) { return reader->rounded_integers; }
+
 hm_status hm_reader_next(hm_reader *reader, float *values, int64_t rows, hm_error *error) {
     if (rows < 0 || rows > reader->shape.size[0] - reader->rows_read)
         return hm_fail(error, HM_FAILED, "%s: %" PRId64 " rows run past the end of the array", reader->place, rows);
-    if (rows > 0) HM_TRY(reader->format->next(reader, values, rows, error));
+    if (rows > 0) HM_TRY((reader->is_narrowed ? hm_held_next : reader->format->next)(reader, values, rows, error));
     reader->rows_read += rows;
     return HM_OK;
 }

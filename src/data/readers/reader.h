@@ -2,15 +2,40 @@
  * Messages start with the file's name. Every call is local. */
 #pragma once
 #include "base/error.h"
-#include "base/shape.h"
+#include "base/sparse.h"
+#include "job/read_options.h"
 
 typedef struct hm_reader hm_reader;
 
-/* `key` names a dataset of an HDF5 file. It may be NULL where the file holds one array. */
-HM_MUST_CHECK hm_status hm_reader_open(const char *path, const char *key, hm_reader **reader, hm_error *error);
+/* What to read. All but `path` may be left at 0. */
+typedef struct {
+    const char *path; /* a file, a folder, a glob, or a pattern with {id} */
+    const char *key;  /* an array in a file of several; not needed where the file holds one */
+    /* How many values a row is known to have. Formats that do not state their width, such as svmlight, take it. */
+    int64_t width;
+    hm_read_options options;
+    bool is_part; /* of several files, so `path` is just a file; only several.c sets this */
+} hm_reading;
+
+/* The reading must outlive the reader. */
+HM_MUST_CHECK hm_status hm_reader_open(const hm_reading *reading, hm_reader **reader, hm_error *error);
 /* At least one axis and one row; at most HM_MAX_ROWS rows of HM_MAX_UNITS values. */
 const hm_shape *hm_reader_shape(const hm_reader *reader);
 /* The next rows, row-major. The call that reads the last row also checks that the file ends soundly there. */
 HM_MUST_CHECK hm_status hm_reader_next(hm_reader *reader, float *values, int64_t rows, hm_error *error);
+/* All of a sparse file, whose rows hm_reader_next also gives; NULL for a dense one. */
+const hm_sparse *hm_reader_sparse(const hm_reader *reader);
+/* One for each row, from a column or from the files' names; none if the source has no ids. */
+hm_texts hm_reader_ids(const hm_reader *reader);
+/* One for each value of a row, from a header or from `names`; or none. */
+hm_texts hm_reader_column_names(const hm_reader *reader);
+/* What class indices, or the columns of word counts, stand for; none if no words are known. */
+hm_texts hm_reader_words(const hm_reader *reader);
+/* The reading's. */
+const char *hm_reader_path(const hm_reader *reader);
+/* Those of a folder, glob, pattern or list; none for a single file. */
+hm_texts hm_reader_files(const hm_reader *reader);
+/* Whether the rows so far had an integer, in a binary format, that a float cannot hold. */
+bool hm_reader_rounded_integers(const hm_reader *reader);
 /* Accepts NULL. */
 void hm_reader_close(hm_reader *reader);

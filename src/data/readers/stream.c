@@ -8,7 +8,7 @@
 #include "base/shape.h"
 #include "store/input_file.h"
 
-enum { BUFFER_BYTES = 32 << 10, LARGEST_READ = 1 << 30, DEFLATE_BEST_RATIO = 1032 };
+enum { BUFFER_BYTES = 32 << 10, LARGEST_READ = 1 << 30 };
 
 static hm_status system_failure(const hm_stream *stream, hm_error *error) {
     return hm_fail(error, HM_FAILED, "%s: cannot read: %s", stream->path, strerror(errno));
@@ -19,6 +19,7 @@ static hm_status cut_off(const hm_stream *stream, hm_error *error) {
 }
 
 static hm_status read_up_to(hm_stream *stream, void *bytes, size_t size, size_t *got, hm_error *error) {
+    if (stream->member) return stream->member->read_up_to(stream->member->owner, bytes, size, got, error);
     *got = (size_t)hm_max(0, gzread(stream->file, bytes, (unsigned)size));
     int code = Z_OK;
     const char *reason = strrchr(gzerror(stream->file, &code), ':'); /* "PATH: REASON" */
@@ -47,24 +48,30 @@ bool hm_stream_holds(const hm_stream *stream, size_t offset, const char *signatu
     return offset + length <= stream->head_size && memcmp(stream->head + offset, signature, length) == 0;
 }
 
-hm_status hm_stream_read(hm_stream *stream, void *bytes, size_t size, hm_error *error) {
-    for (size_t done = 0, got = 0; done < size; done += got) {
-        const size_t part = size - done < LARGEST_READ ? size - done : LARGEST_READ;
-        HM_TRY(read_up_to(stream, (char *)bytes + done, part, &got, error));
-        if (got == 0) return cut_off(stream, error);
+hm_status hm_stream_read_up_to(hm_stream *stream, void *bytes, size_t size, size_t *got, hm_error *error) {
+    *got = 0;
+    for (size_t more = 1; *got < size && more; *got += more) {
+        const size_t part = size - *got < LARGEST_READ ? size - *got : LARGEST_READ;
+        HM_TRY(read_up_to(stream, (char *)bytes + *got, part, &more, error));
     }
     return HM_OK;
 }
 
+hm_status hm_stream_read(hm_stream *stream, void *bytes, size_t size, hm_error *error) {
+    size_t got = 0;
+    HM_TRY(hm_stream_read_up_to(stream, bytes, size, &got, error));
+    return got == size ? HM_OK : cut_off(stream, error);
+}
+
 hm_status hm_stream_expect(const hm_stream *stream, int64_t size, hm_error *error) {
     if (stream->gzipped) {
-        if (size / DEFLATE_BEST_RATIO <= stream->file_bytes) return HM_OK;
+        if (size / HM_DEFLATE_BEST_RATIO <= stream->file_bytes) return HM_OK;
         return hm_fail(error, HM_BAD_INPUT,
                        "%s: the file is cut off or its header is wrong: %" PRId64 " bytes of gzip cannot hold %" PRId64
                        " bytes of values",
                        stream->path, stream->file_bytes, size);
     }
-    const int64_t left = stream->file_bytes - gztell(stream->file);
+    const int64_t left = stream->member ? stream->member->left : stream->file_bytes - gztell(stream->file);
     if (left == size) return HM_OK;
     return hm_fail(error, HM_BAD_INPUT,
                    "%s: the file %s: its header claims %" PRId64 " bytes of values, and %" PRId64 " follow",

@@ -1,0 +1,21 @@
+/* The files that a folder, a glob, a pattern with {id} or a list of paths stands for. */
+#pragma once
+#include "base/arena.h"
+#include "base/texts.h"
+
+typedef struct {
+    hm_texts paths; /* at least one; in a list's own order, or else by their bytes */
+    hm_texts ids;   /* what {id} matched in each, with none twice; empty without {id} */
+} hm_file_set;
+
+/* Whether the path is a folder, a glob or a pattern. The name of a file that exists is none of these. */
+bool hm_names_several_files(const char *path);
+HM_MUST_CHECK hm_status hm_find_files(hm_arena *arena, const char *path, hm_file_set *files, hm_error *error);
+
+/* Whether `text`, the start of the file `path`, looks like a list of paths, one to a line. */
+bool hm_is_list_of_files(const char *path, const char *text);
+/* Relative paths start from the list's folder. */
+HM_MUST_CHECK hm_status hm_read_list_of_files(hm_arena *arena, const char *path, hm_file_set *files, hm_error *error);
+
+/* The names without folder and ending. Empty if two are the same. */
+hm_texts hm_ids_from_names(hm_arena *arena, hm_texts paths);

@@ -1,0 +1,106 @@
+#include "data/readers/text/cells.h"
+
+#include <math.h>
+
+#include "data/readers/text/number.h"
+
+static const char *const MISSING[] = {"na", "nan", "n/a", "#n/a", "<na>", "null", "?", NULL};
+
+static const char *skip_padding(const char *at, char separator) {
+    while (*at == ' ' || (*at == '\t' && separator != '\t')) at++;
+    return at;
+}
+
+static bool ends_cell(char c, char separator) { return c == separator || c == '\n' || (separator == ' ' && c == '\t'); }
+
+/* From the end of a cell's text to the separator or newline, or NULL if something else comes first. */
+static const char *end_of_cell(const char *at, char separator) {
+    const char *next = skip_padding(at, separator);
+    if (ends_cell(*next, separator)) return next;
+    return separator == ' ' && next > at ? next - 1 : NULL;
+}
+
+const char *hm_scan_cell(const char *at, char separator, hm_cell *cell) {
+    at = skip_padding(at, separator);
+    if (*at == '"') {
+        const char *closing = strchr(at + 1, '"');
+        while (closing && closing[1] == '"') closing = strchr(closing + 2, '"');
+        const char *end = closing ? end_of_cell(closing + 1, separator) : NULL;
+        if (end) {
+            *cell = (hm_cell){hm_span_trim((hm_span){at + 1, closing}), true};
+            return end;
+        }
+    }
+    const char *end = at;
+    while (!ends_cell(*end, separator)) end++;
+    *cell = (hm_cell){hm_span_trim((hm_span){at, end}), false};
+    return separator == ' ' && *hm_skip_blanks(end) == '\n' ? hm_skip_blanks(end) : end;
+}
+
+hm_span hm_cell_word(hm_arena *arena, hm_cell cell) {
+    const size_t size = hm_span_size(cell.text);
+    char *word = cell.quoted && memchr(cell.text.start, '"', size) ? HM_NEW(arena, char, size) : NULL, *end = word;
+    if (!word) return cell.text;
+    for (const char *c = cell.text.start; c < cell.text.end; c += *c == '"' ? 2 : 1) *end++ = *c;
+    return (hm_span){word, end};
+}
+
+/* As in 1,234,567.8 */
+static bool read_grouped(hm_span text, char decimal_mark, float *value) {
+    char plain[64], *end = plain;
+    const char group_mark = decimal_mark == '.' ? ',' : '.';
+    const char *digits = text.start + (*text.start == '-'), *at = hm_scan_count(digits, &(int64_t){0});
+    if (!at || at - digits > 3 || *digits == '0' || hm_span_size(text) >= sizeof plain) return false;
+    end = mempcpy(end, text.start, (size_t)(at - text.start));
+    for (; at + 4 <= text.end && *at == group_mark && hm_scan_count(at + 1, &(int64_t){0}) == at + 4; at += 4)
+        end = mempcpy(end, at + 1, 3);
+    end = mempcpy(end, at, (size_t)(text.end - at));
+    *end = '\0';
+    return hm_scan_number(plain, decimal_mark, value) == end;
+}
+
+hm_cell_kind hm_cell_value(hm_span text, char decimal_mark, float *value) {
+    if (hm_span_number(text, decimal_mark, value)) return isnan(*value) ? HM_CELL_MISSING : HM_CELL_NUMBER;
+    if (hm_span_size(text) && read_grouped(text, decimal_mark, value)) return HM_CELL_NUMBER;
+    *value = hm_span_is(text, "true") ? 1 : hm_span_is(text, "false") ? 0 : NAN;
+    if (!isnan(*value)) return HM_CELL_NUMBER;
+    return text.start == text.end ? HM_CELL_EMPTY : hm_span_is_any(text, MISSING) ? HM_CELL_MISSING : HM_CELL_WORD;
+}
+
+hm_cell_kind hm_cell_kind_of(hm_span text) {
+    float value = 0;
+    const hm_cell_kind kind = hm_cell_value(text, '.', &value);
+    return kind == HM_CELL_WORD ? hm_cell_value(text, ',', &value) : kind;
+}
+
+bool hm_has_letter(hm_span text) {
+    for (const char *c = text.start; c < text.end; c++)
+        if (hm_is_lower(hm_to_lower(*c)) || (unsigned char)*c >= 0x80) return true;
+    return false;
+}
+
+/* Other lines that start with # may be data: "#N/A,1" or "#12,1". */
+static bool is_comment(const char *line, char separator) {
+    return line[0] == '#' && (hm_ends_token(line[1]) || line[1] == '#') && (line[1] != '\t' || separator != '\t');
+}
+
+const char *hm_skip_empty_records(const char *at, char separator) {
+    for (const char *c = at;; c = at = hm_next_line(c)) {
+        while (hm_is_blank(*c) || *c == separator) c++;
+        if (*c != '\n' && !is_comment(at, separator)) return at;
+    }
+}
+
+hm_record hm_record_at(const char *at, char separator) {
+    at = hm_skip_empty_records(at, separator);
+    hm_record record = {.start = at};
+    for (bool more = *at; more; more = *at++ != '\n', record.count++) {
+        hm_cell cell;
+        at = hm_scan_cell(at, separator, &cell);
+        if (!hm_span_size(cell.text)) continue;
+        if (!record.extent.count) record.extent.first = record.count;
+        record.extent.count = record.count + 1 - record.extent.first;
+    }
+    record.end = at;
+    return record;
+}

@@ -1,0 +1,26 @@
+/* How to read a source's file: the keys beside `file` and `key`. Whatever is left at 0 was not said. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/texts.h"
+
+typedef enum { HM_UNSAID, HM_NO, HM_YES } hm_answer;
+
+typedef struct {
+    const char *format; /* of a text file */
+    hm_texts columns;   /* names, indices and ranges */
+    const char *id;     /* the name or index of a table's column */
+    const char *names;  /* a file of words, one to a line */
+    const char *alphabet;
+    int64_t skip;  /* lines before a table */
+    int64_t width; /* of a file that does not state it */
+    hm_answer header, zero_based;
+    char separator, decimal; /* ' ' separates by runs of blanks */
+
+    /* No keys set these; the caller does. */
+    bool zero_based_by_default; /* the model was trained on a source that said so */
+    /* The file may settle what its numbers mean, by the words or the index 0 that it happens to hold. Not for a
+     * model's data, since the next file could settle it otherwise. */
+    bool finds_words;
+} hm_read_options;
