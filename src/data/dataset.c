@@ -4,23 +4,6 @@
 
 enum { ROWS_AHEAD = 8 }; /* shuffled rows are far apart, so they are fetched early */
 
-static int64_t stored_row(const hm_dataset *data, int64_t row) { return data->subset ? data->subset[row] : row; }
-
-hm_status hm_dataset_hold_out(hm_arena *arena, hm_dataset *data, int64_t count, hm_key key, hm_dataset *held,
-                              hm_error *error) {
-    int64_t *taken = HM_NEW(arena, int64_t, count), *left = HM_NEW(arena, int64_t, data->rows - count);
-    HM_TRY(hm_arena_check(arena, error));
-    for (int64_t row = 0, taken_count = 0; row < data->rows; row++)
-        if (hm_permute(key, data->rows, row) < count)
-            taken[taken_count++] = stored_row(data, row);
-        else
-            left[row - taken_count] = stored_row(data, row);
-    *held = (hm_dataset){count, data->matrices, data->layer_count, taken};
-    data->rows -= count;
-    data->subset = left;
-    return HM_OK;
-}
-
 uint64_t hm_dataset_fingerprint(const hm_dataset *data) {
     uint64_t hash = data->subset ? XXH3_64bits(data->subset, (size_t)data->rows * sizeof *data->subset) : 0;
     for (int layer = 0; data->rows && layer < data->layer_count; layer++)
@@ -42,7 +25,7 @@ hm_status hm_dataset_smoothed_means(const hm_dataset *data, int layer, float *me
     double *sums = HM_NEW(&scratch, double, matrix->columns);
     if (!sums) return hm_out_of_memory(error);
     for (int64_t row = 0; row < data->rows; row++) {
-        hm_matrix_row(matrix, stored_row(data, row), means);
+        hm_matrix_row(matrix, hm_dataset_stored_row(data, row), means);
         for (int64_t i = 0; i < matrix->columns; i++) sums[i] += means[i];
     }
     for (int64_t i = 0; i < matrix->columns; i++) means[i] = (float)((sums[i] + 1) / ((double)data->rows + 2));
@@ -71,8 +54,8 @@ void hm_loader_load(hm_loader *loader, int layer, hm_noise noise, hm_buffer *out
     target->rows = out->rows;
     for (int64_t r = 0; r < out->rows; r++) {
         if (r + ROWS_AHEAD < out->rows)
-            hm_matrix_prefetch(matrix, stored_row(loader->data, loader->rows[r + ROWS_AHEAD]));
-        const int64_t row = stored_row(loader->data, loader->rows[r]);
+            hm_matrix_prefetch(matrix, hm_dataset_stored_row(loader->data, loader->rows[r + ROWS_AHEAD]));
+        const int64_t row = hm_dataset_stored_row(loader->data, loader->rows[r]);
         if (target->form == HM_BITS) {
             hm_buffer_write_bits(target, r, hm_matrix_stored_row(matrix, row));
         } else {

@@ -10,9 +10,10 @@ typedef struct {
     const int64_t *subset; /* which rows of the matrices, ascending; NULL for all */
 } hm_dataset;
 
-/* Moves `count` rows, drawn at random, from `data` to `held`. */
-HM_MUST_CHECK hm_status hm_dataset_hold_out(hm_arena *arena, hm_dataset *data, int64_t count, hm_key key,
-                                            hm_dataset *held, hm_error *error);
+static inline int64_t hm_dataset_stored_row(const hm_dataset *data, int64_t row) {
+    return data->subset ? data->subset[row] : row;
+}
+
 /* Identifies the values and their order, wherever the files are and whatever their format. */
 uint64_t hm_dataset_fingerprint(const hm_dataset *data);
 /* The first layer whose rows are probabilities and stay so, or -1. */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "data/column_names.h"
 #include "data/source.h"
 
 enum { SLAB_VALUES = 1 << 15 };
@@ -163,6 +164,7 @@ hm_status hm_matrix_read(hm_arena *arena, const hm_source *source, const hm_expe
     HM_TRY(hm_source_open(arena, source, expected->columns, &reader, error));
     hm_status status = HM_OK;
     matrix->path = hm_reader_path(reader);
+    matrix->column_names = hm_join_column_names(arena, hm_reader_column_names(reader));
     matrix->shape = *hm_reader_shape(reader);
     matrix->rows = matrix->shape.size[0];
     matrix->columns = hm_shape_product(&matrix->shape, 1);

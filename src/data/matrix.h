@@ -11,6 +11,7 @@ typedef enum {
 /* Starts as {0}. */
 typedef struct {
     const char *path;
+    const char *column_names; /* see column_names.h */
     hm_shape shape;
     int64_t rows, columns;
     hm_storage storage;

@@ -146,14 +146,22 @@ static const hm_setting model_keys[] = {
 };
 
 #define FEEDS(...) .rule = hm_rule_split, ITEM(0, MOST_LAYERS, .help = "The rows of this input.", SOURCE, __VA_ARGS__)
-#define HELD_OUT                                                                                                       \
-    FEEDS(FREE), KEYS({"fraction", "The share of the training rows to hold out.", BELOW_ONE, .above_least = true})
+#define HELD_OUT FEEDS(FREE), .keys = held_out_keys
+
+static const hm_setting held_out_keys[] = {
+    {"fraction", "The share of the training rows to hold out.", BELOW_ONE, .above_least = true, .excludes = "folds"},
+    {"folds", "Or the number of parts to cut them into.", INTEGER(2, 1e6), .excludes = "fraction"},
+    {"fold", "The part to hold out, from 0.", INTEGER(0, 1e6), .fallback = "0", .needs = {.key = "folds"}},
+    {"stratify", "A class for each training row; each is held out in proportion.", SOURCE},
+    {"group", "A group for each training row; each stays whole.", SOURCE},
+    {0},
+};
 
 static const hm_setting data_keys[] = {
     {"seed", "Draws the held-out rows.", INTEGER(0, INFINITY), .fallback = "1"},
     {"train", "A source for each input.", .required = true, FEEDS()},
-    {"valid", "Validation rows: a source for each input, or a fraction.", HELD_OUT},
-    {"test", "Test rows: a source for each input, or a fraction.", HELD_OUT},
+    {"valid", "Validation rows: a source for each input, or a fraction or fold.", HELD_OUT},
+    {"test", "Test rows: a source for each input, or a fraction or fold.", HELD_OUT},
     {0},
 };
 

@@ -105,9 +105,13 @@ static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
 
 static hm_job_split split_of(hm_arena *arena, const hm_node *node, const hm_node *pathways) {
     if (!node) return (hm_job_split){0};
-    const hm_node *fraction = hm_node_find(node, "fraction");
-    hm_job_split split = {.fraction = number(node, "fraction"),
-                          .place = hm_place_text(arena, fraction ? fraction->place : node->name_place)};
+    const hm_node *folds = hm_node_find(node, "folds"), *share = folds ? folds : hm_node_find(node, "fraction");
+    hm_job_split split = {.fraction = folds ? 1 / folds->number : number(node, "fraction"),
+                          .folds = integer(node, "folds"),
+                          .fold = integer(node, "fold"),
+                          .stratify = hm_fill_source(arena, hm_node_find(node, "stratify")),
+                          .group = hm_fill_source(arena, hm_node_find(node, "group")),
+                          .place = hm_place_text(arena, share ? share->place : node->name_place)};
     hm_feed *feeds = split.fraction > 0 ? NULL : HM_NEW(arena, hm_feed, pathways->count);
     for (const hm_node *input = pathways->first; feeds && input; input = input->next)
         feeds[split.feed_count++] = (hm_feed){input->name, hm_fill_source(arena, hm_node_find(node, input->name))};

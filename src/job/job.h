@@ -22,11 +22,13 @@ typedef struct {
 typedef enum { HM_TRAIN, HM_VALID, HM_TEST, HM_SPLITS } hm_split;
 extern const char *const hm_split_names[HM_SPLITS];
 
-/* Files (one feed for each input, in the pathways' order), a fraction held out of the training files, or neither. */
+/* Files (one feed for each input, in the pathways' order), rows held out of the training files, or neither. */
 typedef struct {
     const hm_feed *feeds;
     int feed_count;
-    double fraction;
+    double fraction;           /* 1 / folds, where there are folds */
+    int64_t folds, fold;       /* 0 without */
+    hm_source stratify, group; /* a label for each training row */
     const char *place;
 } hm_job_split;
 

@@ -25,7 +25,7 @@ hm_status hm_check_layer_name(const hm_checker *checker, const char *name, hm_pl
     if (length == 0 || length > LONGEST_LAYER_NAME || name[length])
         return hm_refuse(checker->error, place, "a layer's name is 1 to %d letters, digits and _, not %s",
                          LONGEST_LAYER_NAME, hm_quote(checker->arena, name));
-    if (hm_word_index(HM_WORDS("weight", "fraction"), name) >= 0)
+    if (hm_word_index(HM_WORDS("weight", "fraction", "folds", "fold", "stratify", "group"), name) >= 0)
         return hm_refuse(checker->error, place, "\"%s\" is reserved, and cannot name a layer", name);
     return HM_OK;
 }
@@ -96,11 +96,24 @@ static hm_status refuse_feed(const hm_checker *checker, const hm_node *pathways,
                      *guess ? guess : hm_format(arena, "; expected %s", hm_words_join(arena, names)));
 }
 
+static hm_status check_held_out(const hm_checker *checker, const hm_node *split) {
+    const hm_node *folds = hm_node_find(split, "folds"), *fold = hm_node_find(split, "fold");
+    for (const hm_node *key = split->first; key; key = key->next)
+        if (!hm_setting_find(split->setting, key->name))
+            return hm_refuse(checker->error, split->place, "data.%s takes files or held-out rows, not both",
+                             split->name);
+    if (!folds && !hm_node_find(split, "fraction"))
+        return hm_refuse(checker->error, split->place, "data.%s needs a fraction or folds to hold rows out",
+                         split->name);
+    if (folds && fold->integer >= folds->integer)
+        return hm_refuse(checker->error, fold->place, "fold counts from 0, so it must be less than folds, %s",
+                         folds->text);
+    return HM_OK;
+}
+
 hm_status hm_rule_split(const hm_checker *checker, hm_node *node) {
-    if (hm_node_find(node, "fraction")) {
-        if (node->count == 1) return HM_OK;
-        return hm_refuse(checker->error, node->place, "data.%s takes files or a fraction, not both", node->name);
-    }
+    for (const hm_node *key = node->first; key; key = key->next)
+        if (hm_setting_find(node->setting, key->name)) return check_held_out(checker, node);
     if (node->count == 0 && !node->setting->required) {
         hm_node_replace(node, NULL);
         return HM_OK;

@@ -2,7 +2,7 @@
 #pragma once
 #include "job/description.h"
 
-#define HM_LAYER_NAME_PATTERN "^(?!(weight|fraction)$)[A-Za-z0-9_]{1,64}$"
+#define HM_LAYER_NAME_PATTERN "^(?!(weight|fraction|folds|fold|stratify|group)$)[A-Za-z0-9_]{1,64}$"
 #define HM_NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 typedef hm_status hm_rule(const hm_checker *checker, hm_node *node);

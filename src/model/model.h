@@ -14,6 +14,7 @@ typedef struct {
     const hm_unit_type *units;
     hm_shape shape;
     hm_side side;
+    const char *unit_names; /* a line for each, from the training data; or NULL */
     /* Set by hm_model_allocate: */
     int64_t size;
     hm_buffer bias;

@@ -1,1 +1,1 @@
-sources = files('json.c', 'metrics.c', 'results.c', 'status.c')
+sources = files('folds.c', 'json.c', 'metrics.c', 'results.c', 'status.c')

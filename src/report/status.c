@@ -52,6 +52,23 @@ static void describe_trouble(FILE *out, const json_t *run) {
         fprintf(out, "%s: see %s\n", hm_json_get_text(run, "run"), hm_json_get_text(slurm, "log"));
 }
 
+static void describe_folds(FILE *out, const json_t *runs) {
+    json_t *shown = json_object();
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *folds = json_object_get(json_array_get(runs, i), "folds");
+        const char *name = hm_json_get_text(folds, "runs");
+        if (!folds || json_object_get(shown, name)) continue;
+        json_object_set_new(shown, name, json_true());
+        const long long count = hm_json_get_integer(folds, "count"), all = hm_json_get_integer(folds, "of");
+        fprintf(out, "%s: log-likelihood %.2f, the mean of %lld folds", name,
+                hm_json_get_number(folds, "log_likelihood"), count);
+        if (count < all) fprintf(out, " out of %lld", all);
+        if (count > 1) fprintf(out, ", with standard error %.2f", hm_json_get_number(folds, "standard_error"));
+        fputc('\n', out);
+    }
+    json_decref(shown);
+}
+
 void hm_describe_status(FILE *out, const json_t *result) {
     hm_arena arena = {0};
     const size_t runs = json_array_size(result);
@@ -67,6 +84,7 @@ void hm_describe_status(FILE *out, const json_t *result) {
         for (int column = 0; column < COLUMNS; column++) fprintf(out, "%-*s", widths[column], rows[i][column]);
         fputc('\n', out);
     }
+    describe_folds(out, result);
     for (size_t i = 0; i < runs; i++) describe_trouble(out, json_array_get(result, i));
     hm_arena_free(&arena);
 }

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "data/column_names.h"
+#include "data/splits.h"
 #include "run/graph.h"
 
 struct hm_held_matrix {
@@ -41,6 +43,10 @@ static hm_status read_feed(hm_inputs *inputs, const hm_feed *feed, bool preproce
     source.options.zero_based_by_default =
         index < train->feed_count && train->feeds[index].source.options.zero_based == HM_YES;
     HM_TRY(hm_matrix_read(inputs->arena, &source, &expected, &held->matrix, error));
+    if (hm_check_column_order(matrix->column_names, layer->unit_names, error) != HM_OK) {
+        hm_error_prefix(error, "%s: %s", feed->source.place, matrix->path);
+        return error->status;
+    }
     if (!layer->shape.axes) layer->shape = shape_of_a_row(&matrix->shape);
     if (data->rows && data->rows != matrix->rows)
         return hm_fail(error, HM_BAD_INPUT, "%s: %s has %" PRId64 " rows, but the file before it has %" PRId64,
@@ -58,21 +64,29 @@ hm_status hm_inputs_read_feeds(hm_inputs *inputs, const hm_feed *feeds, int coun
     return HM_OK;
 }
 
-/* The test rows go first, so that they stay the same when the validation fraction changes. */
+/* A fraction is of all the training file's rows; a fold is of those that are left. */
+static hm_status hold_out(hm_inputs *inputs, hm_split split, int64_t all_rows, hm_error *error) {
+    const hm_job_split *asked = &inputs->job->splits[split];
+    hm_dataset *train = &inputs->splits[HM_TRAIN], *held = &inputs->splits[split];
+    hm_split_labels labels;
+    HM_TRY(hm_labels_read(inputs->arena, &asked->stratify, all_rows, &labels.strata, error));
+    HM_TRY(hm_labels_read(inputs->arena, &asked->group, all_rows, &labels.groups, error));
+    const double low = asked->folds ? (double)asked->fold / (double)asked->folds : 0;
+    const double high = asked->folds ? (double)(asked->fold + 1) / (double)asked->folds
+                                     : round(asked->fraction * (double)all_rows) / (double)train->rows;
+    HM_TRY(hm_hold_out(inputs->arena, train, labels, low, high,
+                       hm_key_at(hm_key_new(inputs->job->data_seed, HM_FOR_SPLITS), split), held, error));
+    if (held->rows && train->rows) return HM_OK;
+    return hm_fail(error, HM_BAD_INPUT, "%s: a fraction of %g of %" PRId64 " rows%s leaves no rows for %s",
+                   asked->place, asked->fraction, all_rows, labels.groups ? ", in whole groups," : "",
+                   hm_split_names[held->rows ? HM_TRAIN : split]);
+}
+
+/* The test rows go first, so that they stay the same when the validation rows change. */
 static hm_status hold_out_fractions(hm_inputs *inputs, hm_error *error) {
-    hm_dataset *train = &inputs->splits[HM_TRAIN];
-    const int64_t rows = train->rows;
-    for (int split = HM_TEST; split > HM_TRAIN; split--) {
-        const hm_job_split *asked = &inputs->job->splits[split];
-        if (asked->fraction == 0) continue;
-        const int64_t count = llround(asked->fraction * (double)rows);
-        if (count == 0 || count >= train->rows)
-            return hm_fail(error, HM_BAD_INPUT, "%s: a fraction of %g of %" PRId64 " rows leaves no rows for %s",
-                           asked->place, asked->fraction, rows, hm_split_names[count ? HM_TRAIN : split]);
-        HM_TRY(hm_dataset_hold_out(inputs->arena, train, count,
-                                   hm_key_at(hm_key_new(inputs->job->data_seed, HM_FOR_SPLITS), split),
-                                   &inputs->splits[split], error));
-    }
+    const int64_t rows = inputs->splits[HM_TRAIN].rows;
+    for (int split = HM_TEST; split > HM_TRAIN; split--)
+        if (inputs->job->splits[split].fraction > 0) HM_TRY(hold_out(inputs, split, rows, error));
     return HM_OK;
 }
 
@@ -85,7 +99,11 @@ hm_status hm_inputs_read_split(hm_inputs *inputs, hm_split split, hm_error *erro
     if (inputs->splits[split].rows || !hm_job_has_split(inputs->job, split)) return HM_OK;
     if (asked->fraction > 0) return hm_inputs_read_split(inputs, HM_TRAIN, error);
     HM_TRY(hm_inputs_read_feeds(inputs, asked->feeds, asked->feed_count, false, &inputs->splits[split], error));
-    return split == HM_TRAIN ? hold_out_fractions(inputs, error) : HM_OK;
+    if (split != HM_TRAIN) return HM_OK;
+    for (int i = 0; i < asked->feed_count; i++)
+        if (!inputs->model->layers[i].unit_names)
+            inputs->model->layers[i].unit_names = inputs->splits[split].matrices[i]->column_names;
+    return hold_out_fractions(inputs, error);
 }
 
 hm_status hm_check_likelihood_exists(const hm_model *model, const hm_dataset *data, hm_error *error) {

@@ -3,12 +3,15 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
+#include "data/column_names.h"
 #include "store/store.h"
 
-hm_result hm_result_of_layer(const hm_layer *layer, int64_t rows, double scale) {
+hm_result hm_result_of_layer(hm_arena *arena, const hm_layer *layer, int64_t rows, double scale) {
     hm_result result = {
         .name = layer->name, .type = HM_FLOAT32, .shape = {layer->shape.axes + 1, {rows}}, .white = scale};
     for (int axis = 0; axis < layer->shape.axes; axis++) result.shape.size[axis + 1] = layer->shape.size[axis];
+    const hm_texts names = hm_split_column_names(arena, layer->unit_names);
+    if (names.count == layer->size) result.columns = names.items;
     return result;
 }
 
@@ -37,8 +40,10 @@ static bool is_source(const char *path, const hm_source *source) {
 
 static bool is_read_by_job(const char *path, const hm_job *job) {
     bool found = false;
-    for (const hm_job_split *split = job->splits; split < job->splits + HM_SPLITS; split++)
+    for (const hm_job_split *split = job->splits; split < job->splits + HM_SPLITS; split++) {
+        found |= is_source(path, &split->stratify) || is_source(path, &split->group);
         for (int i = 0; i < split->feed_count; i++) found |= is_source(path, &split->feeds[i].source);
+    }
     for (const hm_job_pathway *pathway = job->pathways; pathway < job->pathways + job->pathway_count; pathway++) {
         found |= is_source(path, &pathway->bias);
         for (int i = 0; i < pathway->layer_count; i++)

@@ -12,7 +12,7 @@ typedef struct hm_producer {
 } hm_producer;
 
 /* Local. The result that is `rows` values of a layer. */
-hm_result hm_result_of_layer(const hm_layer *layer, int64_t rows, double scale);
+hm_result hm_result_of_layer(hm_arena *arena, const hm_layer *layer, int64_t rows, double scale);
 
 /* Local. Refuses a path that is NULL, or holds a model. */
 HM_MUST_CHECK hm_status hm_check_output_name(const char *path, hm_error *error);

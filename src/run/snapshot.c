@@ -35,6 +35,8 @@ static hm_status write_header(hm_arena *arena, const char *path, const hm_snapsh
         const hm_shape *shape = &model->layers[i].shape, axes = hm_vector_shape(shape->axes);
         HM_TRY(hm_store_begin(store, input_array(arena, &model->layers[i], "shape"), HM_INT64, &axes, error));
         HM_TRY(hm_store_append(store, shape->size, shape->axes, error));
+        const char *names = model->layers[i].unit_names;
+        if (names) HM_TRY(hm_store_put_text(store, input_array(arena, &model->layers[i], "names"), names, error));
     }
     return HM_OK;
 }
@@ -100,6 +102,10 @@ static hm_status read_model(hm_arena *arena, hm_store *store, const char *path, 
         layer->shape.axes = (int)axes.size[0];
         HM_TRY(hm_store_next(store, layer->shape.size, axes.size[0], error));
         HM_TRY(hm_store_has(store, input_array(arena, layer, "mean"), &model->knows_data, error));
+        bool named = false;
+        HM_TRY(hm_store_has(store, input_array(arena, layer, "names"), &named, error));
+        if (named)
+            HM_TRY(hm_store_get_text(store, input_array(arena, layer, "names"), arena, &layer->unit_names, error));
     }
     const hm_cluster alone = hm_cluster_alone();
     HM_TRY(hm_graph_allocate(arena, job, model, error));

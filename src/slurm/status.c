@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/word_list.h"
+#include "report/folds.h"
 #include "report/metrics.h"
 #include "report/status.h"
 #include "run/folder.h"
@@ -92,6 +93,7 @@ static hm_status report(hm_arena *arena, const hm_context *context, hm_strings p
         hm_note(context, "SLURM's view is missing: %s", error->message);
     json_t *results = json_array();
     for (int i = 0; i < runs.count; i++) json_array_append_new(results, status_of(arena, runs.items[i], &queue));
+    hm_average_folds(results);
     return hm_deliver(context, results, hm_describe_status, error);
 }
 

@@ -25,7 +25,7 @@ cli_environment = {
 }
 
 foreach name : ['same_bits', 'bad_input', 'queries', 'training', 'job_keys', 'run_folder', 'submit', 'command',
-                'shipped', 'binary_formats', 'text_formats', 'convert']
+                'shipped', 'binary_formats', 'text_formats', 'convert', 'splits']
   test('cli-' + name.replace('_', '-'), cli_python, suite: 'cli', env: cli_environment, depends: harmonium,
     args: ['-m', 'pytest', '-q', '-rs', '--tb=short', '-p', 'no:cacheprovider', files('test_' + name + '.py')],
     timeout: get_option('b_sanitize') == 'none' ? 300 : 1200)

@@ -97,6 +97,10 @@ REFUSED = {
     "stages.0.objective": "fame",
 }
 TESTED_BY_NAME = ["name", "output", f"{INPUT}.shape", f"{LAYER}.name"]
+# test_splits.py has these.
+TESTED_BY_NAME += [
+    f"data.{split}.{key}" for split in ("valid", "test") for key in ("folds", "fold", "stratify", "group")
+]
 
 
 @pytest.mark.parametrize(("key", "value", "setup", "observe"), CHANGES, ids=[f"{c[0]}={c[1]}" for c in CHANGES])

@@ -48,6 +48,7 @@ def types_in(path):
 
 def test_fresh_files_hold_exactly_what_the_manual_lists(bench):
     of_a_model, more = documented()
+    assert of_a_model.pop("inputs/v/names") == "text"  # these rows come from an array, which names no columns
     assert types_in(bench.whole() / "run/model.h5") == of_a_model
     assert types_in(bench.whole() / checkpoint(2)) == of_a_model | more
     with h5py.File(bench.whole() / checkpoint(2)) as file:

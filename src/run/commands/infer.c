@@ -23,8 +23,8 @@ static hm_status infer(const hm_context *context, hm_saved *saved, const char *l
     hm_side given = HM_VISIBLE;
     HM_TRY(hm_saved_given_side(saved, &given, error));
     HM_TRY(hm_saved_target(saved, layer, hm_other_side(given), &self.layer, error));
-    self.producer =
-        (hm_producer){"infer", hm_result_of_layer(&saved->model.layers[self.layer], saved->data.rows, 1), produce};
+    self.producer = (hm_producer){
+        "infer", hm_result_of_layer(&saved->arena, &saved->model.layers[self.layer], saved->data.rows, 1), produce};
     self.batch = hm_batch_new(&saved->arena, &saved->model, &saved->data, HM_FOR_FEATURES, (hm_range){0, HM_SLAB_ROWS});
     self.loader = hm_loader_new(&saved->arena, &saved->data, HM_SLAB_ROWS);
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));

@@ -81,9 +81,9 @@ static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sam
     if (data) HM_TRY(hm_saved_given_side(saved, &given, error));
     HM_TRY(hm_saved_target(saved, options->layer, hm_other_side(given), &self.layer, error));
     self.scale = (float)hm_preprocessing_scale(hm_preprocessing_of(&saved->job, self.layer));
-    self.producer =
-        (hm_producer){"sample", hm_result_of_layer(&saved->model.layers[self.layer], count * rows, self.scale),
-                      data ? produce_conditioned : produce_free};
+    self.producer = (hm_producer){
+        "sample", hm_result_of_layer(&saved->arena, &saved->model.layers[self.layer], count * rows, self.scale),
+        data ? produce_conditioned : produce_free};
     self.batch = hm_batch_new(&saved->arena, &saved->model, data, HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS});
     if (data) self.loader = hm_loader_new(&saved->arena, data, HM_SLAB_ROWS);
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));

@@ -1,0 +1,13 @@
+/* The names of a layer's units, as one text with a line for each. They keep files with other orders of columns apart.
+ */
+#pragma once
+#include "base/arena.h"
+#include "base/texts.h"
+
+/* NULL for no names. */
+const char *hm_join_column_names(hm_arena *arena, hm_texts names);
+/* No names for NULL. */
+hm_texts hm_split_column_names(hm_arena *arena, const char *joined);
+
+/* Refuses names that have one of the expected ones in another place. Either may be NULL. Bare numbers do not count. */
+HM_MUST_CHECK hm_status hm_check_column_order(const char *found, const char *expected, hm_error *error);

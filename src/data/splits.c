@@ -1,0 +1,138 @@
+#include "data/splits.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "data/source.h"
+
+static hm_status read_labels(hm_arena *arena, hm_reader *reader, int64_t rows, const float **labels, hm_error *error) {
+    const hm_shape *shape = hm_reader_shape(reader);
+    const char *path = hm_reader_path(reader);
+    if (shape->size[0] != rows || hm_shape_product(shape, 1) != 1)
+        return hm_fail(error, HM_BAD_INPUT,
+                       "%s: is %" PRId64 " x %" PRId64 ", but must be one column for the %" PRId64 " training rows",
+                       path, shape->size[0], hm_shape_product(shape, 1), rows);
+    float *values = HM_NEW(arena, float, rows);
+    if (!values) return hm_out_of_memory(error);
+    HM_TRY(hm_reader_next(reader, values, rows, error));
+    for (int64_t row = 0; row < rows; row++)
+        if (!(fabsf(values[row]) < 0x1p24F))
+            return hm_fail(error, HM_BAD_INPUT, "%s: row %" PRId64 " (counted from 0) %s", path, row,
+                           isnan(values[row]) ? "has no label"
+                                              : "is 2^24 or more, where labels run together; use words");
+    *labels = values;
+    return HM_OK;
+}
+
+hm_status hm_labels_read(hm_arena *arena, const hm_source *source, int64_t rows, const float **labels,
+                         hm_error *error) {
+    *labels = NULL;
+    if (!source->file) return HM_OK;
+    hm_source any_words = *source;
+    any_words.options.finds_words = true; /* only their equality matters */
+    hm_reader *reader = NULL;
+    HM_TRY(hm_source_open(arena, &any_words, 0, &reader, error));
+    const hm_status status = read_labels(arena, reader, rows, labels, error);
+    if (status != HM_OK) hm_error_prefix(error, "%s", source->place);
+    hm_reader_close(reader);
+    return status;
+}
+
+typedef struct {
+    float group, stratum;
+    int64_t row;
+} member;
+
+/* Rows that go together: members [first, first + size). */
+typedef struct {
+    float stratum;
+    int64_t rank, first, size;
+} group;
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int by_group(const void *left, const void *right) {
+    const member *a = left, *b = right;
+    return a->group != b->group ? COMPARE(a->group, b->group) : COMPARE(a->stratum, b->stratum);
+}
+
+static int by_stratum(const void *left, const void *right) {
+    const group *a = left, *b = right;
+    return a->stratum != b->stratum ? COMPARE(a->stratum, b->stratum) : COMPARE(a->rank, b->rank);
+}
+
+/* Of members that are sorted by stratum. */
+static float commonest_stratum(const member *members, int64_t count) {
+    float commonest = members[0].stratum;
+    for (int64_t start = 0, end = 0, longest = 0; start < count; start = end) {
+        while (end < count && members[end].stratum == members[start].stratum) end++;
+        if (end - start > longest) commonest = members[start].stratum;
+        longest = hm_max(longest, end - start);
+    }
+    return commonest;
+}
+
+/* Returns how many there are, sorted by stratum and at random within it. */
+static int64_t make_groups(const hm_dataset *data, hm_split_labels labels, hm_key key, member *members, group *groups) {
+    for (int64_t row = 0; row < data->rows; row++) {
+        const int64_t stored = hm_dataset_stored_row(data, row);
+        members[row] =
+            (member){labels.groups ? labels.groups[stored] : 0, labels.strata ? labels.strata[stored] : 0, row};
+    }
+    if (labels.groups) qsort(members, (size_t)data->rows, sizeof *members, by_group);
+    int64_t count = 0;
+    for (int64_t start = 0, end = 1; start < data->rows; start = end++) {
+        while (labels.groups && end < data->rows && members[end].group == members[start].group) end++;
+        groups[count++] = (group){commonest_stratum(members + start, end - start), 0, start, end - start};
+    }
+    for (int64_t i = 0; i < count; i++) groups[i].rank = hm_permute(key, count, i);
+    qsort(groups, (size_t)count, sizeof *groups, by_stratum);
+    return count;
+}
+
+/* A group stands at a point within its own stretch of rows. That point moves on by the golden ratio from class to
+ * class, so classes too small to divide are still dealt out evenly. */
+static void place_groups(const member *members, const group *groups, int64_t count, double *places) {
+    double point = 0.5;
+    for (int64_t start = 0, end = 0; start < count; start = end) {
+        int64_t rows = 0, before = 0;
+        for (; end < count && groups[end].stratum == groups[start].stratum; end++) rows += groups[end].size;
+        for (const group *each = groups + start; each < groups + end; before += each++->size)
+            for (int64_t i = each->first; i < each->first + each->size; i++)
+                places[members[i].row] = ((double)before + point * (double)each->size) / (double)rows;
+        point = fmod(point + 0.6180339887498949, 1);
+    }
+}
+
+static hm_status divide(hm_arena *arena, hm_dataset *data, const double *places, double low, double high,
+                        hm_dataset *held, hm_error *error) {
+    int64_t count = 0;
+    for (int64_t row = 0; row < data->rows; row++) count += places[row] >= low && places[row] < high;
+    int64_t *taken = HM_NEW(arena, int64_t, count), *left = HM_NEW(arena, int64_t, data->rows - count);
+    HM_TRY(hm_arena_check(arena, error));
+    for (int64_t row = 0, taken_count = 0; row < data->rows; row++)
+        if (places[row] >= low && places[row] < high)
+            taken[taken_count++] = hm_dataset_stored_row(data, row);
+        else
+            left[row - taken_count] = hm_dataset_stored_row(data, row);
+    *held = (hm_dataset){count, data->matrices, data->layer_count, taken};
+    data->rows -= count;
+    data->subset = left;
+    return HM_OK;
+}
+
+hm_status hm_hold_out(hm_arena *arena, hm_dataset *data, hm_split_labels labels, double low, double high, hm_key key,
+                      hm_dataset *held, hm_error *error) {
+    hm_arena scratch = {0};
+    member *members = HM_NEW(&scratch, member, data->rows);
+    group *groups = HM_NEW(&scratch, group, data->rows);
+    double *places = HM_NEW(&scratch, double, data->rows);
+    hm_status status = hm_arena_check(&scratch, error);
+    if (status == HM_OK) {
+        place_groups(members, groups, make_groups(data, labels, key, members, groups), places);
+        status = divide(arena, data, places, low, high, held, error);
+    }
+    hm_arena_free(&scratch);
+    return status;
+}
