@@ -7,6 +7,7 @@
 
 #include <harmonium/error.h>
 #include <harmonium/listener.h>
+#include <harmonium/string_list.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,11 +27,6 @@ HM_API int hm_context_rank(const hm_context *context);
 
 /* Local, and safe in a signal handler. One rank is enough: all save their progress and return HM_STOPPED. */
 HM_API void hm_request_stop(void);
-
-typedef struct {
-    const char *const *items;
-    int count;
-} hm_strings;
 
 typedef struct {
     const char *path;     /* a job file; for hm_resume, a run */

@@ -1,5 +1,8 @@
 /* A growing list of texts, such as a command line. */
 #pragma once
+#include <harmonium/string_list.h>
+#include <string.h>
+
 #include "base/arena.h"
 
 /* Starts as {.arena = ...}. Once it has any, `items` ends with NULL. A failure to grow shows in the arena. */
@@ -17,4 +20,10 @@ static inline void hm_words_add(hm_words *words, const char *word) {
 
 static inline void hm_words_add_all(hm_words *words, const char *const *items, int count) {
     for (int i = 0; i < count; i++) hm_words_add(words, items[i]);
+}
+
+static inline bool hm_same_strings(hm_strings a, hm_strings b) {
+    int same = 0;
+    while (same < a.count && same < b.count && strcmp(a.items[same], b.items[same]) == 0) same++;
+    return same == a.count && same == b.count;
 }

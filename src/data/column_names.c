@@ -5,7 +5,7 @@
 
 #include "base/word_list.h"
 
-const char *hm_join_column_names(hm_arena *arena, hm_texts names) {
+const char *hm_join_column_names(hm_arena *arena, hm_strings names) {
     size_t size = 0;
     for (int i = 0; i < names.count; i++) size += strlen(names.items[i]) + 1;
     char *joined = size ? hm_alloc(arena, size, 1) : NULL, *end = joined;
@@ -16,16 +16,16 @@ const char *hm_join_column_names(hm_arena *arena, hm_texts names) {
     return joined;
 }
 
-hm_texts hm_split_column_names(hm_arena *arena, const char *joined) {
+hm_strings hm_split_column_names(hm_arena *arena, const char *joined) {
     hm_words names = {.arena = arena};
     for (char *rest = joined ? (char *)hm_format(arena, "%s", joined) : NULL; rest;)
         hm_words_add(&names, strsep(&rest, "\n"));
-    return (hm_texts){names.items, names.count};
+    return (hm_strings){names.items, names.count};
 }
 
 static int by_text(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
 
-static hm_status compare(hm_arena *arena, hm_texts found, hm_texts expected, hm_error *error) {
+static hm_status compare(hm_arena *arena, hm_strings found, hm_strings expected, hm_error *error) {
     const char **sorted = HM_NEW(arena, const char *, expected.count);
     HM_TRY(hm_arena_check(arena, error));
     for (int i = 0; i < expected.count; i++) sorted[i] = expected.items[i];

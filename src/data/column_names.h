@@ -2,12 +2,12 @@
  */
 #pragma once
 #include "base/arena.h"
-#include "base/texts.h"
+#include <harmonium/string_list.h>
 
 /* NULL for no names. */
-const char *hm_join_column_names(hm_arena *arena, hm_texts names);
+const char *hm_join_column_names(hm_arena *arena, hm_strings names);
 /* No names for NULL. */
-hm_texts hm_split_column_names(hm_arena *arena, const char *joined);
+hm_strings hm_split_column_names(hm_arena *arena, const char *joined);
 
 /* Refuses names that have one of the expected ones in another place. Either may be NULL. Bare numbers do not count. */
 HM_MUST_CHECK hm_status hm_check_column_order(const char *found, const char *expected, hm_error *error);

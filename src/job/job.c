@@ -26,7 +26,7 @@ static hm_status check_in_c_locale(const hm_checker *checker, hm_node *root, con
     return status;
 }
 
-static hm_status build(const hm_checker *checker, hm_node *root, hm_place origin, hm_overrides overrides, hm_job *job) {
+static hm_status build(const hm_checker *checker, hm_node *root, hm_place origin, hm_strings overrides, hm_job *job) {
     if (root->kind == HM_NODE_NULL) return hm_refuse(checker->error, origin, "the job is empty");
     for (int i = 0; i < overrides.count; i++) HM_TRY(hm_override_apply(checker, root, overrides.items[i]));
     HM_TRY(check_in_c_locale(checker, root, &hm_job_description));
@@ -35,7 +35,7 @@ static hm_status build(const hm_checker *checker, hm_node *root, hm_place origin
     return hm_arena_check(checker->arena, checker->error);
 }
 
-hm_status hm_job_parse(hm_arena *arena, const char *text, const char *origin, hm_overrides overrides, hm_job *job,
+hm_status hm_job_parse(hm_arena *arena, const char *text, const char *origin, hm_strings overrides, hm_job *job,
                        hm_error *error) {
     const hm_checker checker = {arena, error, .default_name = "job"};
     const hm_place place = {.origin = hm_format(arena, "%s", origin), .folder = "."};
@@ -71,7 +71,7 @@ static hm_status read_tree(hm_arena *arena, const char *path, const char *what, 
     return status;
 }
 
-hm_status hm_job_load(hm_arena *arena, const char *path, hm_overrides overrides, hm_job *job, hm_error *error) {
+hm_status hm_job_load(hm_arena *arena, const char *path, hm_strings overrides, hm_job *job, hm_error *error) {
     const char *name = basename(path), *dot = strrchr(name, '.');
     const int stem_length = (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name));
     const hm_checker checker = {arena, error, .default_name = hm_format(arena, "%.*s", stem_length, name)};

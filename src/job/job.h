@@ -120,17 +120,11 @@ typedef struct {
     const struct hm_node *tree; /* private to job/ */
 } hm_job;
 
-/* Overrides look like "stages.0.batch=256". */
-typedef struct {
-    const char *const *items;
-    int count;
-} hm_overrides;
-
-/* Neither function opens a data file or needs a variable to be set. */
-HM_MUST_CHECK hm_status hm_job_load(hm_arena *arena, const char *path, hm_overrides overrides, hm_job *job,
+/* Overrides look like "stages.0.batch=256". Neither function opens a data file or needs a variable to be set. */
+HM_MUST_CHECK hm_status hm_job_load(hm_arena *arena, const char *path, hm_strings overrides, hm_job *job,
                                     hm_error *error);
 /* `origin` names the text in messages. Relative paths start from the working folder. */
-HM_MUST_CHECK hm_status hm_job_parse(hm_arena *arena, const char *text, const char *origin, hm_overrides overrides,
+HM_MUST_CHECK hm_status hm_job_parse(hm_arena *arena, const char *text, const char *origin, hm_strings overrides,
                                      hm_job *job, hm_error *error);
 
 /* Whether `job` can continue a run of `earlier` that has begun its first `stages_begun` stages. If not, HM_BAD_INPUT
@@ -152,7 +146,7 @@ const char *hm_path_literal(hm_arena *arena, const char *name);
 typedef struct {
     const char *nodes, *tasks_per_node, *cpus_per_task, *gpus, *memory, *time;
     const char *partition, *account, *qos, *constraint, *concurrent, *launcher, *mpi;
-    hm_overrides setup, options; /* the config file's, then the job's */
+    hm_strings setup, options; /* the config file's, then the job's */
 } hm_slurm_settings;
 
 /* The job's `slurm` section over that of a config file, which may be NULL. Nothing in it points into the job. */

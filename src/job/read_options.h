@@ -3,13 +3,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/texts.h"
+#include <harmonium/string_list.h>
 
 typedef enum { HM_UNSAID, HM_NO, HM_YES } hm_answer;
 
 typedef struct {
     const char *format; /* of a text file */
-    hm_texts columns;   /* names, indices and ranges */
+    hm_strings columns; /* names, indices and ranges */
     const char *id;     /* the name or index of a table's column */
     const char *names;  /* a file of words, one to a line */
     const char *alphabet;

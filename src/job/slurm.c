@@ -11,12 +11,12 @@ static const char *setting(hm_arena *arena, const hm_node *const sections[SOURCE
     return node ? hm_format(arena, "%s", node->text) : otherwise;
 }
 
-static hm_overrides lines(hm_arena *arena, const hm_node *const sections[SOURCES], const char *key) {
+static hm_strings lines(hm_arena *arena, const hm_node *const sections[SOURCES], const char *key) {
     hm_words all = {.arena = arena};
     for (int source = 0; source < SOURCES; source++)
         for (const hm_node *line = hm_node_at(hm_node_find(sections[source], key), 0); line; line = line->next)
             hm_words_add(&all, hm_format(arena, "%s", line->text));
-    return (hm_overrides){all.items, all.count};
+    return (hm_strings){all.items, all.count};
 }
 
 hm_slurm_settings hm_fill_slurm(hm_arena *arena, const hm_node *config, const hm_node *job) {

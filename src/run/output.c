@@ -10,7 +10,7 @@ hm_result hm_result_of_layer(hm_arena *arena, const hm_layer *layer, int64_t row
     hm_result result = {
         .name = layer->name, .type = HM_FLOAT32, .shape = {layer->shape.axes + 1, {rows}}, .white = scale};
     for (int axis = 0; axis < layer->shape.axes; axis++) result.shape.size[axis + 1] = layer->shape.size[axis];
-    const hm_texts names = hm_split_column_names(arena, layer->unit_names);
+    const hm_strings names = hm_split_column_names(arena, layer->unit_names);
     if (names.count == layer->size) result.columns = names.items;
     return result;
 }

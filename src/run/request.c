@@ -6,17 +6,13 @@
 #include "run/plan.h"
 #include "run/snapshot.h"
 
-static hm_overrides overrides_of(const hm_job_request *request) {
-    return (hm_overrides){request->overrides.items, request->overrides.count};
-}
-
 static hm_status find_output(hm_training_plan *plan, hm_error *error) {
     return hm_source_path(&plan->arena, &(hm_source){.file = plan->job.output, .place = "output"}, &plan->output,
                           error);
 }
 
 hm_status hm_plan_read_job(hm_training_plan *plan, const hm_job_request *request, hm_error *error) {
-    HM_TRY(hm_job_load(&plan->arena, request->path, overrides_of(request), &plan->job, error));
+    HM_TRY(hm_job_load(&plan->arena, request->path, request->overrides, &plan->job, error));
     return find_output(plan, error);
 }
 
@@ -34,7 +30,7 @@ static hm_status read_job_of_folder(hm_training_plan *plan, const hm_job_request
                        "a run resumes in its own folder; to branch off, resume one of its "
                        "checkpoints with output=FOLDER");
     plan->output = folder.root; /* wherever it has moved */
-    return hm_job_load(&plan->arena, folder.job, overrides_of(request), &plan->job, error);
+    return hm_job_load(&plan->arena, folder.job, request->overrides, &plan->job, error);
 }
 
 static hm_status read_job_of_file(hm_training_plan *plan, const hm_job_request *request, hm_error *error) {
@@ -44,7 +40,7 @@ static hm_status read_job_of_file(hm_training_plan *plan, const hm_job_request *
         return hm_fail(error, HM_BAD_INPUT, "%s: to resume from one file, name a new run folder with output=FOLDER",
                        request->path);
     return hm_job_parse(&plan->arena, snapshot.job.yaml, hm_format(&plan->arena, "%s:/job", request->path),
-                        overrides_of(request), &plan->job, error);
+                        request->overrides, &plan->job, error);
 }
 
 hm_status hm_plan_read_run(hm_training_plan *plan, const hm_job_request *request, hm_error *error) {

@@ -51,7 +51,7 @@ static hm_status find_file(const hm_context *context, hm_arena *arena, const hm_
 static void adopt_job_of_folder(hm_saved *saved) {
     hm_job job;
     hm_error ignored;
-    if (hm_job_load(&saved->arena, saved->folder.job, (hm_overrides){0}, &job, &ignored) == HM_OK &&
+    if (hm_job_load(&saved->arena, saved->folder.job, (hm_strings){0}, &job, &ignored) == HM_OK &&
         hm_job_check_continues(&job, &saved->snapshot.job, 0, &ignored) == HM_OK)
         saved->job = job;
 }

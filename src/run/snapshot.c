@@ -79,7 +79,7 @@ static hm_status read_header(hm_arena *arena, hm_store *store, const char *path,
             hm_store_get_integer(store, COUNTERS[i].name, (int64_t *)((char *)snapshot + COUNTERS[i].offset), error));
     HM_TRY(hm_store_has(store, "/state", &snapshot->has_state, error));
     HM_TRY(hm_store_get_text(store, "/job", arena, &job, error));
-    return hm_job_parse(arena, job, hm_format(arena, "%s:/job", path), (hm_overrides){0}, &snapshot->job, error);
+    return hm_job_parse(arena, job, hm_format(arena, "%s:/job", path), (hm_strings){0}, &snapshot->job, error);
 }
 
 hm_status hm_snapshot_read(hm_arena *arena, const char *path, hm_snapshot *snapshot, hm_error *error) {

@@ -36,7 +36,7 @@ static hm_status output_override(hm_arena *arena, const char *path, const char *
 /* Reads the variant's job into the plan, with its own absolute folder as the output. */
 static hm_status resolve(submission *self, const hm_variant *variant, hm_training_plan *plan, hm_error *error) {
     hm_arena *arena = &plan->arena;
-    const hm_job_request request = {self->request->job.path, {variant->overrides.items, variant->overrides.count}, 0};
+    const hm_job_request request = {self->request->job.path, variant->overrides, 0};
     HM_TRY(self->request->resumes ? hm_plan_read_run(plan, &request, error) : hm_plan_read_job(plan, &request, error));
     if (plan->seed_file)
         return hm_fail(
@@ -54,7 +54,7 @@ static hm_status resolve(submission *self, const hm_variant *variant, hm_trainin
     const int count = self->request->evaluates && plan->job.evaluation_count == 0 ? 2 : 1;
     /* Messages about the data should name the user's own file, so the plan keeps the job as it was read. */
     hm_job frozen;
-    HM_TRY(hm_job_parse(arena, plan->job.yaml, request.path, (hm_overrides){overrides, count}, &frozen, error));
+    HM_TRY(hm_job_parse(arena, plan->job.yaml, request.path, (hm_strings){overrides, count}, &frozen, error));
     plan->job.yaml = frozen.yaml;
     if (count == 2) plan->job.evaluations = frozen.evaluations;
     plan->job.evaluation_count = frozen.evaluation_count;
@@ -163,7 +163,7 @@ static hm_status submit_command(hm_arena *arena, hm_context *context, const hm_s
                                 hm_error *error) {
     HM_TRY(request->rehearse(context, request->user, error));
     const char *run = hm_is_folder(request->run) ? request->run : hm_folder_around(arena, request->run);
-    const hm_overrides overrides = {request->overrides.items, request->overrides.count};
+    const hm_strings overrides = request->overrides;
     hm_snapshot snapshot;
     hm_job job;
     if (run) {

@@ -83,7 +83,7 @@ hm_status hm_sweep_expand(hm_arena *arena, hm_strings overrides, const hm_varian
     const char **items = HM_NEW(arena, const char *, (int64_t)*count *overrides.count);
     HM_TRY(hm_arena_check(arena, error));
     for (int run = 0; run < *count; run++, items += overrides.count) {
-        made[run].overrides = (hm_overrides){items, overrides.count};
+        made[run].overrides = (hm_strings){items, overrides.count};
         for (int i = 0, stride = *count; i < overrides.count; i++) {
             stride /= alternatives[i].count;
             items[i] = alternatives[i].items[run / stride % alternatives[i].count];

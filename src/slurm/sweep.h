@@ -7,8 +7,8 @@
 enum { HM_MOST_SWEEP_RUNS = 10000 };
 
 typedef struct {
-    hm_overrides overrides; /* with one value each */
-    const char *name;       /* of its folder, such as "seed=1,stages.0.batch=64"; NULL if nothing is swept */
+    hm_strings overrides; /* with one value each */
+    const char *name;     /* of its folder, such as "seed=1,stages.0.batch=64"; NULL if nothing is swept */
 } hm_variant;
 
 /* Every combination of the values, with the last override's changing fastest. */

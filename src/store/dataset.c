@@ -23,7 +23,7 @@ struct hm_dataset {
 };
 
 static const char *name_list(hm_arena *arena, const char **names, int count) {
-    return hm_list_of_keys(arena, (hm_texts){names, count}, "datasets");
+    return hm_list_of_keys(arena, (hm_strings){names, count}, "datasets");
 }
 
 /* The datasets, with a sparse matrix in place of its parts, and without the lists beside them. */
@@ -185,7 +185,7 @@ hm_status hm_dataset_read(hm_dataset *dataset, hm_range rows, void *elements, hm
     return hm_h5_finish(&task);
 }
 
-static void read_texts(hm_h5_task *task, hm_arena *arena, hid_t list, const hm_shape *shape, hm_texts *texts) {
+static void read_texts(hm_h5_task *task, hm_arena *arena, hid_t list, const hm_shape *shape, hm_strings *texts) {
     const hid_t type = hm_h5_hold(task, H5Tcopy(hm_h5_hold(task, H5Dget_type(list))));
     if (shape->axes != 1 || shape->size[0] > INT_MAX || H5Tget_class(type) != H5T_STRING || H5Tis_variable_str(type)) {
         hm_h5_fail(task, HM_BAD_INPUT, "it is not a list of fixed-length strings");
@@ -200,16 +200,16 @@ static void read_texts(hm_h5_task *task, hm_arena *arena, hid_t list, const hm_s
         hm_h5_fail(task, HM_FAILED, "out of memory");
     } else if (hm_h5_check(task, H5Dread(list, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, letters))) {
         for (size_t i = 0; i < count; i++) items[i] = letters + i * (size + 1);
-        *texts = (hm_texts){items, (int)count};
+        *texts = (hm_strings){items, (int)count};
     }
 }
 
-hm_status hm_dataset_texts(hm_dataset *dataset, const char *ending, hm_texts *texts, hm_error *error) {
+hm_status hm_dataset_texts(hm_dataset *dataset, const char *ending, hm_strings *texts, hm_error *error) {
     hm_h5_task task =
         hm_h5_start(&dataset->file, hm_format(&dataset->arena, "%s%s", dataset->layout.name, ending), error);
     hm_shape shape = {0};
     hid_t list = hm_h5_open_dataset(&task, &shape);
-    *texts = (hm_texts){0};
+    *texts = (hm_strings){0};
     if (list > 0) read_texts(&task, &dataset->arena, list, &shape, texts);
     hm_h5_close(&task, &list);
     return hm_h5_finish(&task);

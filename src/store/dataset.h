@@ -1,9 +1,9 @@
 /* One array of numbers, or one sparse matrix, in a user's HDF5 file, whoever wrote it. Every call is local. */
 #pragma once
 #include "base/arena.h"
-#include "base/texts.h"
 #include "store/element.h"
 #include "store/endings.h"
+#include <harmonium/string_list.h>
 
 typedef struct hm_dataset hm_dataset;
 
@@ -23,6 +23,6 @@ HM_MUST_CHECK hm_status hm_dataset_open(const char *path, const char *key, hm_da
 /* Row-major, as the layout's elements. */
 HM_MUST_CHECK hm_status hm_dataset_read(hm_dataset *dataset, hm_range rows, void *elements, hm_error *error);
 /* The list with this ending, which lasts until the dataset is closed. Empty if there is none. */
-HM_MUST_CHECK hm_status hm_dataset_texts(hm_dataset *dataset, const char *ending, hm_texts *texts, hm_error *error);
+HM_MUST_CHECK hm_status hm_dataset_texts(hm_dataset *dataset, const char *ending, hm_strings *texts, hm_error *error);
 /* Accepts NULL. */
 void hm_dataset_close(hm_dataset *dataset);

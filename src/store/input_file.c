@@ -19,7 +19,7 @@ hm_status hm_input_file_size(const char *path, int64_t *bytes, hm_error *error) 
     return HM_OK;
 }
 
-const char *hm_list_of_keys(hm_arena *arena, hm_texts keys, const char *kind) {
+const char *hm_list_of_keys(hm_arena *arena, hm_strings keys, const char *kind) {
     enum { SHOWN = 20 };
     if (keys.count == 0) return hm_format(arena, "the file has no %s", kind);
     const char *list = "the file has";

@@ -4,7 +4,7 @@
 #pragma once
 #include "base/arena.h"
 #include "base/shape.h"
-#include "base/texts.h"
+#include <harmonium/string_list.h>
 
 typedef struct hm_store hm_store;
 
@@ -21,7 +21,7 @@ HM_MUST_CHECK hm_status hm_store_begin(hm_store *store, const char *name, hm_sca
 HM_MUST_CHECK hm_status hm_store_append(hm_store *store, const void *values, int64_t rows, hm_error *error);
 HM_MUST_CHECK hm_status hm_store_put_text(hm_store *store, const char *name, const char *text, hm_error *error);
 /* At least one text, as an array of fixed-length strings. */
-HM_MUST_CHECK hm_status hm_store_put_texts(hm_store *store, const char *name, hm_texts texts, hm_error *error);
+HM_MUST_CHECK hm_status hm_store_put_texts(hm_store *store, const char *name, hm_strings texts, hm_error *error);
 HM_MUST_CHECK hm_status hm_store_put_integer(hm_store *store, const char *name, int64_t value, hm_error *error);
 /* Puts the file in place and on the disk. The store must still be closed. */
 HM_MUST_CHECK hm_status hm_store_commit(hm_store *store, hm_error *error);

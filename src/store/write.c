@@ -91,7 +91,7 @@ static hm_status put_whole(hm_store *store, const char *name, hm_item *item, con
     return finish(store, &task, item);
 }
 
-hm_status hm_store_put_texts(hm_store *store, const char *name, hm_texts texts, hm_error *error) {
+hm_status hm_store_put_texts(hm_store *store, const char *name, hm_strings texts, hm_error *error) {
     hm_item item = {.type = HM_TEXT, .value_size = 1, .shape = {1, {texts.count}}};
     for (int i = 0; i < texts.count; i++)
         item.value_size = (size_t)hm_max((int64_t)item.value_size, (int64_t)strlen(texts.items[i]) + 1);

@@ -123,7 +123,7 @@ static const example FOUND[] = {
     {"0 0:1 1:2\n", NULL, "sparse 1 2"},
 };
 
-static const char *listed(const char *title, hm_texts texts) {
+static const char *listed(const char *title, hm_strings texts) {
     const char *text = texts.count ? title : "";
     for (int i = 0; i < texts.count; i++) text = hm_format(&arena, "%s %s", text, texts.items[i]);
     return text;

@@ -36,7 +36,7 @@ static void check_sparse(const hm_sparse *matrix) {
 
 static void check(hm_reader *reader) {
     const int64_t rows = hm_reader_shape(reader)->size[0], columns = hm_shape_product(hm_reader_shape(reader), 1);
-    const hm_texts ids = hm_reader_ids(reader), names = hm_reader_column_names(reader);
+    const hm_strings ids = hm_reader_ids(reader), names = hm_reader_column_names(reader);
     require(ids.count == 0 || ids.count == rows);
     require(names.count == 0 || names.count == columns);
     for (int i = 0; i < ids.count; i++) require(ids.items[i]);

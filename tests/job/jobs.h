@@ -6,11 +6,11 @@
 #define MODEL "model: {pathways: {v: {layers: [{name: h, size: 5}]}}}\n"
 #define SMALLEST MODEL "data: {train: {v: /d/train.npy}}\n"
 
-#define OVERRIDES(...) ((hm_overrides){(const char *const[]){__VA_ARGS__}, HM_COUNT(((const char *[]){__VA_ARGS__}))})
-#define NO_OVERRIDES ((hm_overrides){0})
+#define OVERRIDES(...) ((hm_strings){(const char *const[]){__VA_ARGS__}, HM_COUNT(((const char *[]){__VA_ARGS__}))})
+#define NO_OVERRIDES ((hm_strings){0})
 
 /* The job must be good, and its filled-in YAML must give the same YAML again. */
-static inline hm_job parse(const char *text, hm_overrides overrides) {
+static inline hm_job parse(const char *text, hm_strings overrides) {
     hm_job job, again;
     assert_ok(hm_job_parse(&arena, text, "a.yaml", overrides, &job, &error));
     assert_ok(hm_job_parse(&arena, job.yaml, "filled", NO_OVERRIDES, &again, &error));

@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
     if (argc < 2) {
         status = hm_job_schema(&arena, &text, &error);
     } else {
-        status = hm_job_load(&arena, argv[1], (hm_overrides){(const char *const *)argv + 2, argc - 2}, &job, &error);
+        status = hm_job_load(&arena, argv[1], (hm_strings){(const char *const *)argv + 2, argc - 2}, &job, &error);
         text = job.yaml;
     }
     if (status == HM_OK)

@@ -10,7 +10,7 @@ static inline hm_trainer *trainer_for(const hm_cluster *cluster, hm_model *model
     const char *text = hm_format(
         &arena, "{model: {pathways: {v: {layers: [{name: h, size: 1}]}}}, data: {train: {v: unread}}, stages: [%s]}",
         stage);
-    assert_ok(hm_job_parse(&arena, text, "test", (hm_overrides){0}, job, &error));
+    assert_ok(hm_job_parse(&arena, text, "test", (hm_strings){0}, job, &error));
     hm_trainer *trainer = hm_trainer_new(&arena, cluster, model, data, job, 0);
     assert_ok(hm_arena_check(&arena, &error));
     hm_trainer_start(trainer);

@@ -8,7 +8,7 @@
 
 enum { SLAB_VALUES = 1 << 15 };
 
-static int count_named(hm_texts names, const char *name, int64_t *column) {
+static int count_named(hm_strings names, const char *name, int64_t *column) {
     int found = 0;
     for (int i = 0; i < names.count; i++) {
         if (strcmp(names.items[i], name) != 0) continue;
@@ -18,7 +18,7 @@ static int count_named(hm_texts names, const char *name, int64_t *column) {
     return found;
 }
 
-hm_status hm_find_column(hm_reader *reader, const char *text, hm_texts names, int64_t count, int64_t *column,
+hm_status hm_find_column(hm_reader *reader, const char *text, hm_strings names, int64_t count, int64_t *column,
                          hm_error *error) {
     const char *end = hm_scan_count(text + (*text == '-'), column);
     const bool is_index = end && !*end;
@@ -35,7 +35,7 @@ hm_status hm_find_column(hm_reader *reader, const char *text, hm_texts names, in
 }
 
 /* One column, FIRST..LAST, or with indices FIRST-LAST. Either end may be left out. */
-static hm_status find_range(hm_reader *reader, const char *text, hm_texts names, int64_t count, hm_range *range,
+static hm_status find_range(hm_reader *reader, const char *text, hm_strings names, int64_t count, hm_range *range,
                             hm_error *error) {
     int64_t last = count - 1, unused = 0;
     const char *digits_end = hm_scan_count(text, &unused), *dots = strstr(text, "..");
@@ -50,8 +50,8 @@ static hm_status find_range(hm_reader *reader, const char *text, hm_texts names,
     return range->count > 0 ? HM_OK : hm_reader_refuse(reader, error, "the columns %s run backwards", text);
 }
 
-hm_status hm_list_columns(hm_reader *reader, hm_texts names, int64_t count, hm_column_list *list, hm_error *error) {
-    const hm_texts asked = reader->reading->options.columns;
+hm_status hm_list_columns(hm_reader *reader, hm_strings names, int64_t count, hm_column_list *list, hm_error *error) {
+    const hm_strings asked = reader->reading->options.columns;
     *list = (hm_column_list){HM_NEW(&reader->arena, int32_t, count), 0};
     bool *taken = HM_NEW(&reader->arena, bool, count);
     if (!list->items || !taken) return hm_out_of_memory(error);
@@ -105,7 +105,7 @@ static hm_status narrow(hm_reader *reader, hm_error *error) {
     for (int64_t i = 0; reader->column_names.count && i < list.count; i++)
         hm_words_add(&names, reader->column_names.items[list.items[i]]);
     const bool words_are_columns = reader->words.items == reader->column_names.items;
-    reader->column_names = (hm_texts){names.items, names.count};
+    reader->column_names = (hm_strings){names.items, names.count};
     if (words_are_columns) reader->words = reader->column_names;
     hm_arena scratch = {0};
     const hm_status status = (reader->sparse ? narrow_sparse : narrow_dense)(reader, list, &scratch, error);
@@ -115,7 +115,7 @@ static hm_status narrow(hm_reader *reader, hm_error *error) {
 }
 
 hm_status hm_choose_columns(hm_reader *reader, hm_error *error) {
-    const hm_texts names = hm_dictionary_words(&reader->names);
+    const hm_strings names = hm_dictionary_words(&reader->names);
     const bool is_table_with_words = reader->has_chosen_columns && reader->words.count;
     const int64_t columns = hm_shape_product(&reader->shape, 1);
     bool used = !names.count || is_table_with_words;

@@ -36,7 +36,7 @@ static bool is_picture_or_volume(const char *path) {
 }
 
 /* NULL if all differ. */
-static const char *repeated(hm_arena *arena, hm_texts texts) {
+static const char *repeated(hm_arena *arena, hm_strings texts) {
     const char **sorted = HM_NEW(arena, const char *, texts.count);
     if (!sorted || !texts.items) return NULL;
     memcpy(sorted, texts.items, (size_t)texts.count * sizeof *sorted);
@@ -46,14 +46,14 @@ static const char *repeated(hm_arena *arena, hm_texts texts) {
     return NULL;
 }
 
-hm_texts hm_ids_from_names(hm_arena *arena, hm_texts paths) {
+hm_strings hm_ids_from_names(hm_arena *arena, hm_strings paths) {
     hm_words ids = {.arena = arena};
     for (int i = 0; i < paths.count; i++) {
         const char *name = basename(paths.items[i]);
         hm_words_add(&ids, hm_format(arena, "%.*s", (int)(ending_of(name) - name), name));
     }
-    const hm_texts all = {ids.items, ids.count};
-    return repeated(arena, all) ? (hm_texts){0} : all;
+    const hm_strings all = {ids.items, ids.count};
+    return repeated(arena, all) ? (hm_strings){0} : all;
 }
 
 bool hm_names_several_files(const char *path) {
@@ -103,8 +103,8 @@ static const char *as_expression(hm_arena *arena, const char *pattern) {
 }
 
 /* Keeps the paths that match. */
-static hm_status capture_ids(hm_arena *arena, const char *pattern, size_t literal, hm_words *paths, hm_texts *captured,
-                             hm_error *error) {
+static hm_status capture_ids(hm_arena *arena, const char *pattern, size_t literal, hm_words *paths,
+                             hm_strings *captured, hm_error *error) {
     regex_t expression;
     if (regcomp(&expression, as_expression(arena, pattern + literal), 0) != 0)
         return hm_fail(error, HM_BAD_INPUT, "%s: the pattern's brackets make no sense", pattern);
@@ -118,7 +118,7 @@ static hm_status capture_ids(hm_arena *arena, const char *pattern, size_t litera
     }
     regfree(&expression);
     paths->count = ids.count;
-    *captured = (hm_texts){ids.items, ids.count};
+    *captured = (hm_strings){ids.items, ids.count};
     const char *twice = repeated(arena, *captured);
     return twice ? hm_fail(error, HM_BAD_INPUT, "%s: more than one file has the id \"%s\"", pattern, twice) : HM_OK;
 }
@@ -146,7 +146,7 @@ hm_status hm_find_files(hm_arena *arena, const char *path, hm_file_set *files, h
     *files = (hm_file_set){0};
     if (strstr(pattern + literal, ID)) HM_TRY(capture_ids(arena, pattern, literal, &paths, &files->ids, error));
     HM_TRY(hm_arena_check(arena, error));
-    files->paths = (hm_texts){paths.items, paths.count};
+    files->paths = (hm_strings){paths.items, paths.count};
     if (paths.count > 0) return HM_OK;
     return hm_fail(error, HM_BAD_INPUT, "%s: %s", path,
                    is_folder ? "it is a folder with no PNG, PGM or NIfTI files; name others with a glob, such as *.npy"

@@ -1,11 +1,11 @@
 /* The files that a folder, a glob, a pattern with {id} or a list of paths stands for. */
 #pragma once
 #include "base/arena.h"
-#include "base/texts.h"
+#include <harmonium/string_list.h>
 
 typedef struct {
-    hm_texts paths; /* at least one; in a list's own order, or else by their bytes */
-    hm_texts ids;   /* what {id} matched in each, with none twice; empty without {id} */
+    hm_strings paths; /* at least one; in a list's own order, or else by their bytes */
+    hm_strings ids;   /* what {id} matched in each, with none twice; empty without {id} */
 } hm_file_set;
 
 /* Whether the path is a folder, a glob or a pattern. The name of a file that exists is none of these. */
@@ -18,4 +18,4 @@ bool hm_is_list_of_files(const char *path, const char *text);
 HM_MUST_CHECK hm_status hm_read_list_of_files(hm_arena *arena, const char *path, hm_file_set *files, hm_error *error);
 
 /* The names without folder and ending. Empty if two are the same. */
-hm_texts hm_ids_from_names(hm_arena *arena, hm_texts paths);
+hm_strings hm_ids_from_names(hm_arena *arena, hm_strings paths);

@@ -32,10 +32,10 @@ struct hm_reader {
     hm_shape shape;
     int64_t rows_read;
     bool rounded_integers;
-    hm_texts files;
+    hm_strings files;
     const float *dense; /* see held.h */
     const hm_sparse *sparse;
-    hm_texts ids, column_names, words;
+    hm_strings ids, column_names, words;
     hm_dictionary names;     /* the source's, or the words found in the file */
     bool has_chosen_columns; /* the format itself heeds `columns` */
     bool is_narrowed;        /* to some columns, which are held; the format is not asked again */

@@ -2,6 +2,7 @@
  * is read whole, and so is an array of MATLAB 7.3, which is an HDF5 file with the axes reversed. */
 #include <inttypes.h>
 
+#include "base/word_list.h"
 #include "data/readers/convert.h"
 #include "data/readers/packed.h"
 #include "data/readers/refusals.h"
@@ -79,7 +80,7 @@ static hm_status read_lists(hm_reader *reader, hm_dataset *dataset, hm_error *er
         return hm_reader_refuse(reader, error, "its %d column names do not fit its rows", reader->column_names.count);
     HM_TRY(hm_dataset_texts(dataset, HM_WORDS_ENDING, &reader->words, error));
     /* A vocabulary is one list with the column names, so that choosing columns narrows both. */
-    if (hm_same_texts(reader->words, reader->column_names)) reader->words = reader->column_names;
+    if (hm_same_strings(reader->words, reader->column_names)) reader->words = reader->column_names;
     return HM_OK;
 }
 

@@ -139,7 +139,7 @@ static hm_status find_variable(hm_reader *reader, const char *key, int *position
     }
     if (state->variable && (key || names.count == 1)) return HM_OK;
     if (matio_complained) return damaged(reader, error);
-    return hm_reader_refuse_key(reader, key, ((hm_texts){names.items, names.count}), error);
+    return hm_reader_refuse_key(reader, key, ((hm_strings){names.items, names.count}), error);
 }
 
 static hm_status check_kind(const hm_reader *reader, const matvar_t *variable, hm_error *error) {

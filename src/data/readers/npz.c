@@ -46,7 +46,7 @@ static zip_int64_t locate(hm_reader *reader, const char *key) {
     return zip_name_locate(state->archive, name + (*name == '/'), 0);
 }
 
-static hm_texts list_keys(hm_reader *reader) {
+static hm_strings list_keys(hm_reader *reader) {
     const zipped *state = reader->state;
     hm_words keys = {.arena = &reader->arena};
     for (zip_int64_t i = 0; i < zip_get_num_entries(state->archive, 0); i++) {
@@ -54,7 +54,7 @@ static hm_texts list_keys(hm_reader *reader) {
         if (name && hm_ends_with(name, ".npy"))
             hm_words_add(&keys, hm_format(keys.arena, "%.*s", (int)(strlen(name) - strlen(".npy")), name));
     }
-    return (hm_texts){keys.items, keys.count};
+    return (hm_strings){keys.items, keys.count};
 }
 
 static hm_status turn_to(hm_reader *reader, const char *key, hm_error *error) {
@@ -134,7 +134,7 @@ static hm_status open_npz(hm_reader *reader, const char *key, hm_error *error) {
         return status;
     }
     if (!key) {
-        const hm_texts keys = list_keys(reader);
+        const hm_strings keys = list_keys(reader);
         if (keys.count == 0)
             return hm_reader_refuse(reader, error, "it is a zip archive with no .npy arrays; unzip it, or save as CSV");
         if (keys.count > 1) return hm_reader_refuse_key(reader, NULL, keys, error);

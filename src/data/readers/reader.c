@@ -89,15 +89,15 @@ const hm_shape *hm_reader_shape(const hm_reader *reader) { return &reader->shape
 
 const hm_sparse *hm_reader_sparse(const hm_reader *reader) { return reader->sparse; }
 
-hm_texts hm_reader_ids(const hm_reader *reader) { return reader->ids; }
+hm_strings hm_reader_ids(const hm_reader *reader) { return reader->ids; }
 
-hm_texts hm_reader_column_names(const hm_reader *reader) { return reader->column_names; }
+hm_strings hm_reader_column_names(const hm_reader *reader) { return reader->column_names; }
 
-hm_texts hm_reader_words(const hm_reader *reader) { return reader->words; }
+hm_strings hm_reader_words(const hm_reader *reader) { return reader->words; }
 
 const char *hm_reader_path(const hm_reader *reader) { return reader->reading->path; }
 
-hm_texts hm_reader_files(const hm_reader *reader) { return reader->files; }
+hm_strings hm_reader_files(const hm_reader *reader) { return reader->files; }
 
 bool hm_reader_rounded_integers(const hm_reader *reader) { return reader->rounded_integers; }
 

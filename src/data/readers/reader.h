@@ -26,15 +26,15 @@ HM_MUST_CHECK hm_status hm_reader_next(hm_reader *reader, float *values, int64_t
 /* All of a sparse file, whose rows hm_reader_next also gives; NULL for a dense one. */
 const hm_sparse *hm_reader_sparse(const hm_reader *reader);
 /* One for each row, from a column or from the files' names; none if the source has no ids. */
-hm_texts hm_reader_ids(const hm_reader *reader);
+hm_strings hm_reader_ids(const hm_reader *reader);
 /* One for each value of a row, from a header or from `names`; or none. */
-hm_texts hm_reader_column_names(const hm_reader *reader);
+hm_strings hm_reader_column_names(const hm_reader *reader);
 /* What class indices, or the columns of word counts, stand for; none if no words are known. */
-hm_texts hm_reader_words(const hm_reader *reader);
+hm_strings hm_reader_words(const hm_reader *reader);
 /* The reading's. */
 const char *hm_reader_path(const hm_reader *reader);
 /* Those of a folder, glob, pattern or list; none for a single file. */
-hm_texts hm_reader_files(const hm_reader *reader);
+hm_strings hm_reader_files(const hm_reader *reader);
 /* Whether the rows so far had an integer, in a binary format, that a float cannot hold. */
 bool hm_reader_rounded_integers(const hm_reader *reader);
 /* Accepts NULL. */

@@ -13,7 +13,7 @@ hm_status hm_reader_check_claim(const hm_reader *reader, double bytes, bool defl
                             reader->stream.file_bytes, bytes);
 }
 
-void hm_reader_explain_keys(hm_reader *reader, const char *key, hm_texts keys, hm_error *error) {
+void hm_reader_explain_keys(hm_reader *reader, const char *key, hm_strings keys, hm_error *error) {
     const char *path = reader->stream.path, *list = hm_list_of_keys(&reader->arena, keys, "arrays");
     if (key)
         hm_error_set(error, HM_BAD_INPUT, "%s: there is no array \"%s\"; %s", path, key, list);

@@ -46,9 +46,9 @@ static const char *row_text(hm_arena *arena, const hm_shape *shape) {
     return text;
 }
 
-static hm_texts append_copies(hm_words *words, hm_texts texts) {
+static hm_strings append_copies(hm_words *words, hm_strings texts) {
     for (int i = 0; i < texts.count; i++) hm_words_add(words, hm_format(words->arena, "%s", texts.items[i]));
-    return (hm_texts){words->items, words->count};
+    return (hm_strings){words->items, words->count};
 }
 
 /* The first file to be opened sets what the others must match. */
@@ -71,7 +71,7 @@ static hm_status open_file(hm_reader *reader, int index, hm_error *error) {
         memcmp(shape.size + 1, whole->size + 1, (size_t)(whole->axes - 1) * sizeof *shape.size) != 0)
         return hm_reader_refuse(file, error, "its rows have the shape [%s], but those of %s have [%s]",
                                 row_text(arena, &shape), first, row_text(arena, whole));
-    if (!hm_same_texts(file->column_names, reader->column_names) || !hm_same_texts(file->words, reader->words))
+    if (!hm_same_strings(file->column_names, reader->column_names) || !hm_same_strings(file->words, reader->words))
         return hm_reader_refuse(file, error, "its column names or words differ from those of %s", first);
     if (state->rows[index] && state->rows[index] != shape.size[0])
         return hm_reader_refuse(file, error, "it changed while it was being read");

@@ -64,7 +64,7 @@ static void narrow(float *values, int64_t count, hm_scalar type) {
 static hm_status open_source(conversion *self, hm_error *error) {
     hm_reader_close(self->reader);
     HM_TRY(hm_source_open(&self->arena, &self->feed.source, 0, &self->reader, error));
-    const hm_texts files = hm_reader_files(self->reader);
+    const hm_strings files = hm_reader_files(self->reader);
     HM_TRY(hm_check_not_overwritten(self->output, hm_reader_path(self->reader), error));
     for (int i = 0; i < files.count; i++) HM_TRY(hm_check_not_overwritten(self->output, files.items[i], error));
     self->columns = hm_shape_product(hm_reader_shape(self->reader), 1);
@@ -150,7 +150,7 @@ static hm_status write_sparse(conversion *self, const hm_sparse *matrix, hm_erro
     return hm_store_put_text(self->store, name_with(self, "/format"), "csr", error);
 }
 
-static hm_status put_list(conversion *self, const char *ending, hm_texts list, hm_error *error) {
+static hm_status put_list(conversion *self, const char *ending, hm_strings list, hm_error *error) {
     return list.count ? hm_store_put_texts(self->store, name_with(self, ending), list, error) : HM_OK;
 }
 

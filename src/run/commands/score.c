@@ -21,10 +21,9 @@ static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_
         out[r][0] = -log_weights[r];
         out[r][1] = log_weights[r] - self->log_z;
         if (out[r][1] > LARGEST_LOG_PROBABILITY)
-            return hm_fail(error, HM_FAILED,
-                           "row %" PRId64 " would have a probability above 1, so the estimate of log Z is too low; run "
-                                          "`harmonium evaluate` on these rows",
-                           rows.first + r);
+            return hm_fail(error, HM_FAILED, "row %" PRId64 " %s", rows.first + r,
+                           "would have a probability above 1, so the estimate of log Z is too low; "
+                           "run `harmonium evaluate` on these rows");
     }
     return HM_OK;
 }

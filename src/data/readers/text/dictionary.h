@@ -1,8 +1,8 @@
 /* Distinct words, numbered from 0. */
 #pragma once
-#include "base/texts.h"
 #include "base/word_list.h"
 #include "data/readers/text/text.h"
+#include <harmonium/string_list.h>
 
 /* Starts as {.words.arena = ...}. Running out of memory shows in that arena. */
 typedef struct {
@@ -20,6 +20,6 @@ const int32_t *hm_dictionary_sort(hm_dictionary *dictionary);
 /* Adds the words of a file that has one to a line. */
 HM_MUST_CHECK hm_status hm_dictionary_read(hm_dictionary *dictionary, const char *path, hm_error *error);
 
-static inline hm_texts hm_dictionary_words(const hm_dictionary *dictionary) {
-    return (hm_texts){dictionary->words.items, dictionary->words.count};
+static inline hm_strings hm_dictionary_words(const hm_dictionary *dictionary) {
+    return (hm_strings){dictionary->words.items, dictionary->words.count};
 }

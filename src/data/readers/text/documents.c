@@ -34,7 +34,7 @@ static bool take_word(hm_span *rest, word *taken) {
     return true;
 }
 
-static hm_status check_vocabulary(const hm_parsing *parsing, hm_texts names) {
+static hm_status check_vocabulary(const hm_parsing *parsing, hm_strings names) {
     for (int i = 0; i < names.count; i++) {
         hm_span rest = hm_span_of(names.items[i]);
         word first;

@@ -84,7 +84,7 @@ static hm_status index_alphabet(const hm_parsing *parsing, const char *letters, 
         hm_words_add(&words, hm_span_copy(&reader->arena, (hm_span){c, c + 1}));
     }
     if (!classes['.']) classes['.'] = classes['-'];
-    reader->words = (hm_texts){words.items, words.count};
+    reader->words = (hm_strings){words.items, words.count};
     return HM_OK;
 }
 
@@ -126,6 +126,6 @@ hm_status hm_parse_fasta(const hm_parsing *parsing) {
             values[row * sites + site++] = (float)(number - 1);
         }
     }
-    reader->ids = (hm_texts){ids, count};
+    reader->ids = (hm_strings){ids, count};
     return hm_hold_dense(reader, &(hm_shape){2, {count, sites}}, values, parsing->error);
 }

@@ -13,7 +13,7 @@ static const char *const INDEX_NAMES[] = {"row", "index", "id", NULL};
 typedef struct {
     const hm_parsing *parsing;
     hm_layout layout;
-    hm_texts names;   /* of the columns; or none */
+    hm_strings names; /* of the columns; or none */
     int64_t first;    /* the cell of column 0, after margins and an unnamed index */
     int64_t id;       /* a cell, or UNREAD */
     int32_t *targets; /* for each cell, its place in a row of values, or UNREAD */
@@ -48,7 +48,7 @@ static hm_status name_columns(table *self) {
     hm_words names = {.arena = &reader->arena};
     for (int64_t cell = self->first; cell < end_cell(self); cell++)
         hm_words_add(&names, hm_span_copy(&reader->arena, hm_cell_word(self->parsing->scratch, layout->names[cell])));
-    self->names = (hm_texts){names.items, names.count};
+    self->names = (hm_strings){names.items, names.count};
     return hm_arena_check(&reader->arena, self->parsing->error);
 }
 
@@ -97,7 +97,7 @@ static hm_status choose_columns(table *self) {
         self->has_words |= self->layout.has_words[cell];
         if (self->names.count) hm_words_add(&names, self->names.items[chosen.items[i]]);
     }
-    reader->column_names = (hm_texts){names.items, names.count};
+    reader->column_names = (hm_strings){names.items, names.count};
     reader->has_chosen_columns = true;
     return HM_OK;
 }
@@ -240,7 +240,7 @@ static hm_status read_rows(const table *self) {
         HM_TRY(read_row(self, &line, values + rows * self->width, self->id == UNREAD ? ids : ids + rows));
     if (self->has_words && !parsing->options->names) HM_TRY(sort_classes(self, values, rows));
     if (self->has_words) reader->words = hm_dictionary_words(&reader->names);
-    if (self->id != UNREAD) reader->ids = (hm_texts){ids, (int)rows};
+    if (self->id != UNREAD) reader->ids = (hm_strings){ids, (int)rows};
     return hm_hold_dense(reader, &(hm_shape){2, {rows, self->width}}, values, parsing->error);
 }
 

@@ -1,0 +1,6 @@
+#pragma once
+
+typedef struct {
+    const char *const *items;
+    int count;
+} hm_strings;
