@@ -85,7 +85,7 @@ def _joined(blocks: Iterable[Tensor]) -> Array:
 def _draws_rightly(drawer: torch_ops.Drawer) -> bool:
     means, states = torch.linspace(0, 1, 9), torch.empty(20001, 9)
     drawer(states)(means.repeat(len(states), 1))
-    return torch.allclose(states.mean(0), means, atol=0.02)
+    return bool(torch.allclose(states.mean(0), means, atol=0.02))
 
 
 def _learns(sweeps: int) -> bool:
