@@ -16,6 +16,7 @@ typedef struct {
 static hm_status read_inner(nested *self, hm_strings words, hm_error *error) {
     if (!realpath("/proc/self/exe", self->program))
         return hm_fail(error, HM_FAILED, "cannot find this program's own file");
+    if (!words.items) return hm_fail(error, HM_BAD_INPUT, "name a command");
     HM_TRY(parse_arguments(&self->arena, words, &self->inner, error));
     if (self->inner.command && self->inner.command->computes && !self->inner.wants_help) return HM_OK;
     return hm_fail(error, HM_BAD_INPUT, "%s needs no cluster; run it as it is", words.items[0]);

@@ -135,7 +135,7 @@ static hm_status submit_training(submission *self, hm_error *error) {
     hm_words frozen = {.arena = arena};
     for (int i = 0; i < self->folders.count; i++)
         hm_words_add(&frozen, hm_format(arena, "%s/job.yaml", hm_folder_at(arena, self->folders.items[i]).slurm));
-    HM_TRY(hm_arena_check(arena, error));
+    if (!frozen.items || arena->failed) return hm_out_of_memory(error);
     const bool sweeps = variants[0].name;
     const hm_script script = {request->program,
                               self->name,
