@@ -3,6 +3,9 @@
 #include <math.h>
 
 enum { PILOT_CHAINS = 128, FEWEST_SWEEPS = 200, MOST_SWEEPS = 25600 };
+/* A quick annealing leaves all chains in the easiest mode, where they seem to mix. A slow one spreads them out first.
+ */
+enum { SPREADING_STEPS = 5000 };
 static const double MIXED_MEMORY = 0.1;
 
 void hm_sample_freely(hm_batch *chains, const hm_base *base, int64_t sweeps, hm_key key) {
@@ -54,7 +57,7 @@ hm_status hm_measure_mixing(const hm_model *model, const hm_base *base, int64_t 
     if (status != HM_OK) goto done;
 
     mixing->sweeps = sweeps ? sweeps : FEWEST_SWEEPS;
-    hm_anneal(&chains, base, mixing->sweeps / 2, hm_key_at(key, 0));
+    hm_anneal(&chains, base, sweeps ? sweeps / 2 : SPREADING_STEPS, hm_key_at(key, 0));
     for (;; mixing->sweeps *= 2) {
         read_visible(&chains, before);
         hm_batch_sweep(&chains, HM_VISIBLE, mixing->sweeps - mixing->sweeps / 2, hm_key_at(key, mixing->sweeps), false);

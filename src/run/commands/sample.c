@@ -51,11 +51,11 @@ static hm_status choose_sweeps(const hm_context *context, hm_saved *saved, sampl
     hm_mixing mixing;
     HM_TRY(hm_base_fit(&saved->arena, &saved->model, NULL, hm_key_at(self->key, 1), &self->base, error));
     HM_TRY(hm_measure_mixing(&saved->model, &self->base, self->sweeps, hm_key_at(self->key, 2), &mixing, error));
-    self->sweeps = mixing.sweeps;
-    if (mixing.mixed)
+    if (mixing.mixed && !self->sweeps)
         hm_note(context, "each sample takes %" PRId64 " sweeps, in which trial chains forgot where they were",
                 mixing.sweeps);
-    else
+    self->sweeps = mixing.sweeps;
+    if (!mixing.mixed)
         hm_note(context,
                 "warning: chains have not mixed in %" PRId64 " sweeps: they kept %.0f%% of their state through the "
                 "last half, so some kinds of sample may be too common or too rare; more --sweeps may help",
