@@ -31,7 +31,7 @@ typedef struct {
 static _Thread_local bool matio_complained;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): matio fixes the signature
-static void note_complaint(int level, char *message) {
+static void note_complaint(int level, const char *message) {
     (void)message;
     matio_complained |= level <= MATIO_LOG_LEVEL_CRITICAL;
 }
@@ -173,7 +173,7 @@ static hm_status open_mat(hm_reader *reader, const char *key, hm_error *error) {
     if (!state) return hm_out_of_memory(error);
     record unpacked = {0};
     HM_TRY(check_records(reader, -1, &unpacked, error));
-    Mat_LogInitFunc("harmonium", note_complaint);
+    Mat_LogInitFunc("harmonium", (void *)note_complaint); /* Matio's versions differ on the message's const */
     matio_complained = false;
     state->file = Mat_Open(reader->stream.path, MAT_ACC_RDONLY);
     if (!state->file) return damaged(reader, error);
