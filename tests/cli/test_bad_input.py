@@ -188,8 +188,8 @@ def test_an_unknown_instruction_set(bad):
     ],
 )
 def test_a_fault_on_the_last_rank_alone(bad, command, setting, cause):
-    program = [PROGRAM, *command.split()]
-    mpmd = [*MPIRUN, "-n", 2, *program, ":", "-n", 1, "env", setting, *program]
-    message = bad.refusal_of(mpmd, env={"ROWS": "train.npy"})
+    on_the_last = f'if [ "$OMPI_COMM_WORLD_RANK" = 2 ]; then export {setting}; fi; exec "$@"'
+    launch = [*MPIRUN, "-n", 3, "sh", "-c", on_the_last, "sh", PROGRAM, *command.split()]
+    message = bad.refusal_of(launch, env={"ROWS": "train.npy"})
     assert "rank 2" in message
     assert cause in message

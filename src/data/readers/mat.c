@@ -30,7 +30,6 @@ typedef struct {
 /* Matio's log takes no argument of ours. */
 static _Thread_local bool matio_complained;
 
-// NOLINTNEXTLINE(readability-non-const-parameter): matio fixes the signature
 static void note_complaint(int level, const char *message) {
     (void)message;
     matio_complained |= level <= MATIO_LOG_LEVEL_CRITICAL;

@@ -25,6 +25,9 @@ static hm_status failure(const hm_reader *reader, zip_error_t *cause, hm_error *
     case ZIP_ER_MEMORY: return hm_out_of_memory(error);
     case ZIP_ER_OPEN:
     case ZIP_ER_READ: return hm_fail(error, HM_FAILED, "%s: %s", reader->place, zip_error_strerror(cause));
+#ifdef ZIP_ER_TRUNCATED_ZIP /* from libzip 1.11 */
+    case ZIP_ER_TRUNCATED_ZIP:
+#endif
     case ZIP_ER_NOZIP: return hm_reader_refuse(reader, error, "the file is cut off: the archive's index is missing");
     default: return hm_reader_refuse(reader, error, "the archive is damaged or unusual: %s", zip_error_strerror(cause));
     }
