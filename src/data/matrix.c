@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/word_list.h"
 #include "data/column_names.h"
 #include "data/source.h"
 
@@ -157,6 +158,17 @@ static hm_status read_rows(hm_arena *scratch, hm_reader *reader, const hm_expect
     return largest > 0 && largest <= 1 ? refuse_scaling_twice(matrix, expected, error) : HM_OK;
 }
 
+static hm_strings files_of(hm_arena *arena, const hm_source *source, const hm_reader *reader) {
+    const hm_strings parts = hm_reader_files(reader);
+    hm_words files = {.arena = arena};
+    for (int i = 0; i < parts.count; i++) hm_words_add(&files, hm_format(arena, "%s", parts.items[i]));
+    const hm_source names = {.file = source->options.names};
+    const char *path = NULL;
+    hm_error unset;
+    if (names.file && hm_source_path(arena, &names, &path, &unset) == HM_OK) hm_words_add(&files, path);
+    return (hm_strings){files.items, files.count};
+}
+
 hm_status hm_matrix_read(hm_arena *arena, const hm_source *source, const hm_expectation *expected, hm_matrix *matrix,
                          hm_error *error) {
     hm_reader *reader = NULL;
@@ -164,6 +176,7 @@ hm_status hm_matrix_read(hm_arena *arena, const hm_source *source, const hm_expe
     HM_TRY(hm_source_open(arena, source, expected->columns, &reader, error));
     hm_status status = HM_OK;
     matrix->path = hm_reader_path(reader);
+    matrix->files = files_of(arena, source, reader);
     matrix->column_names = hm_join_column_names(arena, hm_reader_column_names(reader));
     matrix->shape = *hm_reader_shape(reader);
     matrix->rows = matrix->shape.size[0];

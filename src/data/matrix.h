@@ -12,6 +12,7 @@ typedef enum {
 typedef struct {
     const char *path;
     const char *column_names; /* see column_names.h */
+    hm_strings files;         /* all that were read besides `path`: those of a glob, folder or list, and `names` */
     hm_shape shape;
     int64_t rows, columns;
     hm_storage storage;

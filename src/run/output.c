@@ -67,8 +67,13 @@ hm_status hm_check_not_overwritten(const char *path, const char *input, hm_error
 static hm_status open_writer(const hm_saved *saved, const char *path, const hm_result *result, hm_writer **writer,
                              hm_error *error) {
     HM_TRY(hm_check_output_name(path, error));
-    for (int i = 0; saved->data.rows && i < saved->data.layer_count; i++)
-        if (saved->data.matrices[i]) HM_TRY(hm_check_not_overwritten(path, saved->data.matrices[i]->path, error));
+    for (int i = 0; saved->data.rows && i < saved->data.layer_count; i++) {
+        const hm_matrix *matrix = saved->data.matrices[i];
+        if (!matrix) continue;
+        HM_TRY(hm_check_not_overwritten(path, matrix->path, error));
+        for (int f = 0; f < matrix->files.count; f++)
+            HM_TRY(hm_check_not_overwritten(path, matrix->files.items[f], error));
+    }
     if (is_read_by_job(path, &saved->job))
         return hm_fail(error, HM_BAD_INPUT, "%s: is read by the run's job, and the result would overwrite it", path);
     return hm_writer_open(path, result, writer, error);

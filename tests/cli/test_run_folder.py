@@ -257,3 +257,9 @@ def test_a_branch_goes_on_only_from_its_own_origin(small):
     assert "did not branch off from" in small.refusal("resume", later, "output=branch")
     small.run("resume", earlier, "output=branch")
     assert small.bits("branch") == small.bits()
+
+
+def test_a_result_does_not_overwrite_one_of_several_files(trained):
+    for part in ("part1.npy", "part2.npy"):
+        shutil.copy(trained / "test.npy", trained / part)
+    assert "holds the data" in trained.refusal("infer", "run", "--data", "part*.npy", "-o", "part2.npy")
