@@ -11,6 +11,15 @@ uint64_t hm_dataset_fingerprint(const hm_dataset *data) {
     return hash;
 }
 
+bool hm_dataset_is_binary(const hm_dataset *data, int layer) {
+    return data->matrices[layer]->storage == HM_PACKED_BITS;
+}
+
+bool hm_dataset_has_gaps(const hm_dataset *data, int layer) {
+    (void)data, (void)layer;
+    return false;
+}
+
 int hm_dataset_layer_of_probabilities(const hm_dataset *data) {
     for (int layer = 0; data->rows && layer < data->layer_count; layer++) {
         const hm_matrix *matrix = data->matrices[layer];
@@ -47,7 +56,13 @@ hm_loader hm_loader_new(hm_arena *arena, const hm_dataset *data, int64_t capacit
     return loader;
 }
 
-void hm_loader_load(hm_loader *loader, int layer, hm_noise noise, hm_buffer *out) {
+hm_status hm_loader_fetch(hm_loader *loader, int64_t count, hm_error *error) {
+    (void)loader, (void)count, (void)error;
+    return HM_OK;
+}
+
+void hm_loader_load(hm_loader *loader, int layer, hm_noise noise, hm_buffer *out, hm_buffer *gaps) {
+    (void)gaps;
     const hm_matrix *matrix = loader->data->matrices[layer];
     const bool draws = out->form == HM_BITS && matrix->storage != HM_PACKED_BITS;
     hm_buffer *target = draws ? &loader->probabilities[layer] : out;

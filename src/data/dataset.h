@@ -16,6 +16,9 @@ static inline int64_t hm_dataset_stored_row(const hm_dataset *data, int64_t row)
 
 /* Identifies the values and their order, wherever the files are and whatever their format. */
 uint64_t hm_dataset_fingerprint(const hm_dataset *data);
+/* Of a layer that has data: whether every value is 0 or 1, and whether any value or row is missing. */
+bool hm_dataset_is_binary(const hm_dataset *data, int layer);
+bool hm_dataset_has_gaps(const hm_dataset *data, int layer);
 /* The first layer whose rows are probabilities and stay so, or -1. */
 int hm_dataset_layer_of_probabilities(const hm_dataset *data);
 /* Each column's mean over the rows and two more, one of 0s and one of 1s: so no mean is 0 or 1. */
@@ -24,11 +27,14 @@ HM_MUST_CHECK hm_status hm_dataset_smoothed_means(const hm_dataset *data, int la
 /* Fills buffers with chosen rows. */
 typedef struct {
     const hm_dataset *data;
-    int64_t *rows; /* the caller sets these before a load */
+    int64_t *rows; /* the caller sets these before a fetch */
     float *row;
     hm_buffer *probabilities; /* by layer */
 } hm_loader;
 
 hm_loader hm_loader_new(hm_arena *arena, const hm_dataset *data, int64_t capacity);
-/* Loads as many rows as `out` has. Where it is bits and the data is not, the bits are drawn. */
-void hm_loader_load(hm_loader *loader, int layer, hm_noise noise, hm_buffer *out);
+/* Makes the first `count` of `rows` ready to load. */
+HM_MUST_CHECK hm_status hm_loader_fetch(hm_loader *loader, int64_t count, hm_error *error);
+/* Loads as many ready rows as `out` has. Where it is bits and the data is not, the bits are drawn. A value that is
+ * missing is loaded as 0, and is a 1 in the bits `gaps`, which may be NULL. */
+void hm_loader_load(hm_loader *loader, int layer, hm_noise noise, hm_buffer *out, hm_buffer *gaps);

@@ -39,28 +39,30 @@ static void weigh_rounding(ais *run, double sign) {
     hm_batch_add_log_weight(&run->chains, HM_VISIBLE, false, -sign, run->totals);
 }
 
-static void begin_leg(ais *run, hm_key key) {
+static hm_status begin_leg(ais *run, hm_key key, hm_error *error) {
     if (run->leg == FORWARD) {
         for (int64_t i = 0; i < run->chains.rows.count; i++) run->forward[i] = run->reverse[i] = 0;
         hm_anneal_start(&run->chains, &run->base, key);
     }
-    if (run->leg == SETTLING && run->loader.data) hm_batch_load_any(&run->chains, &run->loader, key);
     if (run->leg == REVERSE) weigh_rounding(run, -1);
+    if (run->leg != SETTLING || !run->loader.data) return HM_OK;
+    return hm_cluster_agree(run->cluster, hm_batch_load_any(&run->chains, &run->loader, key, error), error);
 }
 
 /* Goes on to the next pause. */
-static void advance(ais *run) {
+static hm_status advance(ais *run, hm_error *error) {
     const hm_key key = hm_key_at(hm_key_at(hm_key_new(run->seed, HM_FOR_ANNEALING), run->steps), run->leg);
     const int64_t length = leg_length(run, run->leg), end = hm_min(run->step + STEPS_BETWEEN_PAUSES, length);
-    if (run->step == 0) begin_leg(run, hm_key_at(key, 0));
+    if (run->step == 0) HM_TRY(begin_leg(run, hm_key_at(key, 0), error));
     for (; run->step < end; run->step++)
         hm_anneal_step(&run->chains, &run->base, beta_at(run, run->step), beta_at(run, run->step + 1),
                        hm_key_at(key, run->step + 1), run->leg == SETTLING ? NULL : run->totals);
     if (run->leg == FORWARD && end == length) weigh_rounding(run, 1);
     hm_totals_drain(run->totals, run->chains.rows.count, run->leg == FORWARD ? run->forward : run->reverse);
-    if (end < length) return;
+    if (end < length) return HM_OK;
     run->leg++;
     run->step = 0;
+    return HM_OK;
 }
 
 static hm_status pause_run(ais *run, hm_supervisor *supervisor, hm_error *error) {
@@ -117,7 +119,7 @@ static hm_status estimate_in(hm_arena *arena, ais *run, bool lengthens, hm_super
     if (supervisor) HM_TRY(supervisor->restore(supervisor, &run->state, error));
     for (;; run->steps *= LENGTHENING, run->leg = FORWARD) {
         while (run->leg < LEGS) {
-            advance(run);
+            HM_TRY(advance(run, error));
             HM_TRY(pause_run(run, supervisor, error));
         }
         *estimate = judge(run, all);

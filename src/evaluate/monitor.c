@@ -54,9 +54,10 @@ static hm_readings read_row(hm_monitor *monitor, int64_t row) {
     return (hm_readings){-monitor->log_weights[row], squares, activity / (double)hm_model_side_size(model, HM_HIDDEN)};
 }
 
-hm_readings hm_monitor_read(hm_monitor *monitor) {
+hm_status hm_monitor_read(hm_monitor *monitor, hm_readings *readings, hm_error *error) {
     hm_batch *batch = &monitor->batch;
-    hm_batch_load_any(batch, &monitor->loader, hm_key_at(monitor->key, 0));
+    const hm_status loaded = hm_batch_load_any(batch, &monitor->loader, hm_key_at(monitor->key, 0), error);
+    HM_TRY(hm_cluster_agree(monitor->cluster, loaded, error));
     hm_batch_log_weights(batch, HM_VISIBLE, monitor->totals, monitor->log_weights);
     hm_batch_update(batch, HM_HIDDEN, &(hm_pass){.draws = true, .means = true, .key = hm_key_at(monitor->key, 1)});
     hm_batch_update(batch, HM_VISIBLE, &(hm_pass){.means = true});
@@ -68,5 +69,6 @@ hm_readings hm_monitor_read(hm_monitor *monitor) {
         mean.reconstruction_error += monitor->all[row].reconstruction_error / (double)monitor->rows;
         mean.hidden_activity += monitor->all[row].hidden_activity / (double)monitor->rows;
     }
-    return mean;
+    *readings = mean;
+    return HM_OK;
 }

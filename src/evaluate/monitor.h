@@ -15,4 +15,4 @@ typedef struct hm_monitor hm_monitor;
 hm_monitor *hm_monitor_new(hm_arena *arena, const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
                            int64_t rows, int64_t seed);
 /* Collective. The same bits on any ranks, and no effect on training. */
-hm_readings hm_monitor_read(hm_monitor *monitor);
+HM_MUST_CHECK hm_status hm_monitor_read(hm_monitor *monitor, hm_readings *readings, hm_error *error);

@@ -9,9 +9,10 @@ hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset
     };
 }
 
-void hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values) {
-    hm_batch_load_range(&scorer->batch, &scorer->loader, rows, scorer->key);
+hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_error *error) {
+    HM_TRY(hm_batch_load_range(&scorer->batch, &scorer->loader, rows, scorer->key, error));
     hm_batch_log_weights(&scorer->batch, HM_VISIBLE, scorer->totals, values);
+    return HM_OK;
 }
 
 hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
@@ -20,10 +21,12 @@ hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, c
     const hm_range share = hm_cluster_share(cluster, data->rows);
     hm_scorer scorer = hm_scorer_new(&arena, model, data, data_seed);
     double *mine = HM_NEW(&arena, double, share.count), *all = HM_NEW(&arena, double, data->rows);
-    const hm_status status = hm_cluster_agree(cluster, hm_arena_check(&arena, error), error);
+    hm_status status = hm_arena_check(&arena, error);
+    for (int64_t at = 0; status == HM_OK && at < share.count; at += HM_SLAB_ROWS)
+        status = hm_scorer_run(&scorer, (hm_range){share.first + at, hm_min(HM_SLAB_ROWS, share.count - at)}, mine + at,
+                               error);
+    status = hm_cluster_agree(cluster, status, error);
     if (status == HM_OK) {
-        for (int64_t at = 0; at < share.count; at += HM_SLAB_ROWS)
-            hm_scorer_run(&scorer, (hm_range){share.first + at, hm_min(HM_SLAB_ROWS, share.count - at)}, mine + at);
         hm_cluster_join(cluster, mine, all, data->rows, sizeof *all);
         *average = hm_average_of(all, data->rows);
     }

@@ -20,7 +20,7 @@ hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *
     for (int i = 0; i < model->layer_count; i++) {
         const hm_layer *layer = &model->layers[i];
         const hm_matrix *matrix = data ? data->matrices[i] : NULL;
-        const bool drawn = !matrix || matrix->storage == HM_PACKED_BITS || (matrix->draws && use != HM_FOR_FEATURES);
+        const bool drawn = !matrix || hm_dataset_is_binary(data, i) || (matrix->draws && use != HM_FOR_FEATURES);
         batch.layers[i] = (hm_batch_layer){
             .state = hm_buffer_new(arena, drawn ? layer->units->form : graded, rows.count, layer->size),
             .mean = hm_buffer_new(arena, graded, rows.count, layer->size),
@@ -43,18 +43,22 @@ void hm_batch_move(hm_batch *batch, hm_range rows) {
 void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key) {
     for (int i = 0; i < batch->model->layer_count; i++)
         if (loader->data->matrices[i])
-            hm_loader_load(loader, i, (hm_noise){hm_key_at(key, i), batch->rows.first}, &batch->layers[i].state);
+            hm_loader_load(loader, i, (hm_noise){hm_key_at(key, i), batch->rows.first}, &batch->layers[i].state, NULL);
 }
 
-void hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key) {
+hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key, hm_error *error) {
     hm_batch_move(batch, rows);
     for (int64_t r = 0; r < rows.count; r++) loader->rows[r] = rows.first + r;
+    HM_TRY(hm_loader_fetch(loader, rows.count, error));
     hm_batch_load(batch, loader, key);
+    return HM_OK;
 }
 
-void hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key) {
+hm_status hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key, hm_error *error) {
     hm_shuffle(hm_key_at(key, 0), loader->data->rows, batch->rows, loader->rows);
+    HM_TRY(hm_loader_fetch(loader, batch->rows.count, error));
     hm_batch_load(batch, loader, hm_key_at(key, 1));
+    return HM_OK;
 }
 
 void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass) {

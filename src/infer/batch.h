@@ -28,12 +28,13 @@ typedef enum {
 hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use, hm_range rows);
 /* No more rows than it was made with. */
 void hm_batch_move(hm_batch *batch, hm_range rows);
-/* Loads the loader's chosen rows into the layers that have data. */
+/* Loads the loader's ready rows into the layers that have data. */
 void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key);
 /* Moves the batch to these rows of the data, and loads them. */
-void hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key);
+HM_MUST_CHECK hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key,
+                                            hm_error *error);
 /* Loads the rows that a shuffle by `key` puts at the batch's own rows. */
-void hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key);
+HM_MUST_CHECK hm_status hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key, hm_error *error);
 
 /* A model between independent units and the full one:  E = (1 - beta) E_base + beta E_model. */
 typedef struct {

@@ -1,7 +1,6 @@
 #include "learn/trainer.h"
 
 #include "base/lookup.h"
-#include "data/shuffle.h"
 
 int64_t hm_stage_batch(const hm_job_stage *stage, int64_t rows) { return hm_min(stage->batch, rows); }
 
@@ -34,6 +33,7 @@ hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model 
         .chains = hm_batch_new(arena, model, NULL, HM_FOR_STATISTICS, my_chains),
         .state = {.arena = arena},
     };
+    trainer->feeder = hm_feeder_new(arena, cluster, data, hm_trainer_key(trainer, HM_FOR_SHUFFLING), batch);
     trainer->statistics = hm_statistics_new(arena, cluster, &trainer->rows, batch, &trainer->chains, chains);
     trainer->optimizer = hm_optimizer_new(arena, model, stage, &trainer->state);
     for (int i = 0; sampler->persists && trainer->chains.layers && i < model->layer_count; i++)
@@ -43,21 +43,21 @@ hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model 
     return trainer;
 }
 
-void hm_trainer_start(hm_trainer *trainer) {
+hm_status hm_trainer_start(hm_trainer *trainer, hm_error *error) {
     /* Weights of zero are a saddle: every hidden unit has the same gradient there, and the centred one is zero. */
     const hm_model *model = trainer->rows.model;
     for (int i = 0; i < model->connection_count; i++)
         if (hm_weights_largest(model->connections[i].weights) == 0) hm_model_randomise(model, i, trainer->seed);
-    if (!trainer->sampler->persists) return;
+    if (!trainer->sampler->persists) return HM_OK;
     const hm_key key = hm_trainer_key(trainer, HM_FOR_STARTING);
-    hm_batch_load_any(&trainer->chains, &trainer->loader, hm_key_at(key, 0));
+    HM_TRY(hm_batch_load_any(&trainer->chains, &trainer->loader, hm_key_at(key, 0), error));
     hm_batch_update(&trainer->chains, HM_HIDDEN, &(hm_pass){.draws = true, .key = hm_key_at(key, 1)});
+    return HM_OK;
 }
 
-void hm_trainer_load(hm_trainer *trainer) {
-    const hm_range share = trainer->rows.rows;
-    hm_shuffle(hm_trainer_key(trainer, HM_FOR_SHUFFLING), trainer->loader.data->rows,
-               (hm_range){trainer->update * trainer->batch + share.first, share.count}, trainer->loader.rows);
+hm_status hm_trainer_load(hm_trainer *trainer, hm_error *error) {
+    HM_TRY(hm_feeder_next(trainer->feeder, trainer->update, &trainer->loader, error));
     hm_batch_load(&trainer->rows, &trainer->loader,
                   hm_key_at(hm_trainer_key(trainer, HM_FOR_BINARIZING), trainer->update));
+    return HM_OK;
 }

@@ -1,5 +1,6 @@
-/* Everything that one stage of training works with on this rank. Every call is local. */
+/* Everything that one stage of training works with on this rank. Calls are local, unless they say otherwise. */
 #pragma once
+#include "data/feeder.h"
 #include "infer/samplers/samplers.h"
 #include "learn/objectives/objectives.h"
 #include "learn/optimizer.h"
@@ -11,6 +12,7 @@ typedef struct hm_trainer {
     int64_t batch;           /* rows in an update, over all ranks */
     const hm_objective *objective;
     const hm_sampler_type *sampler;
+    hm_feeder *feeder;
     hm_loader loader;
     hm_batch rows, chains; /* this rank's shares */
     hm_statistics *statistics;
@@ -25,7 +27,7 @@ int64_t hm_stage_updates(const hm_job_stage *stage, int64_t rows);
 /* Only allocates: check the arena, and then start it or restore its state. */
 hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model *model, const hm_dataset *data,
                            const hm_job *job, int stage_index);
-void hm_trainer_start(hm_trainer *trainer);
-/* Loads this rank's share of the next update's rows. */
-void hm_trainer_load(hm_trainer *trainer);
+HM_MUST_CHECK hm_status hm_trainer_start(hm_trainer *trainer, hm_error *error);
+/* Collective. Loads this rank's share of the next update's rows. */
+HM_MUST_CHECK hm_status hm_trainer_load(hm_trainer *trainer, hm_error *error);
 hm_key hm_trainer_key(const hm_trainer *trainer, hm_purpose purpose);

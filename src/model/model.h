@@ -14,7 +14,9 @@ typedef struct {
     const hm_unit_type *units;
     hm_shape shape;
     hm_side side;
-    const char *unit_names; /* a line for each, from the training data; or NULL */
+    const char *unit_names;       /* a line for each, from the training data; or NULL */
+    const char *words;            /* likewise, what the numbers of the training data stand for */
+    struct hm_pipeline *pipeline; /* the preprocessing of an input; NULL for a hidden layer */
     /* Set by hm_model_allocate: */
     int64_t size;
     hm_buffer bias;

@@ -38,7 +38,7 @@ static hm_status record_readings(stage *self, hm_error *error) {
             fmax(measurement.largest_weight, hm_weights_largest(model->connections[i].weights));
     for (int split = 0; split < HM_SPLITS; split++) {
         if (!self->monitors[split]) continue;
-        readings[split] = hm_monitor_read(self->monitors[split]);
+        HM_TRY(hm_monitor_read(self->monitors[split], &readings[split], error));
         measurement.splits[split] = &readings[split];
     }
     snprintf(self->detail, sizeof self->detail, "epoch %.0f, reconstruction error %.4g", measurement.epoch,
@@ -82,7 +82,7 @@ static hm_status train(stage *self, hm_error *error) {
         HM_TRY(checkpoint(self, error));
     if (run->stop_after && run->stop_after <= run->position.update) return HM_STOPPED;
     while (trainer->update < trainer->updates) {
-        hm_trainer_load(trainer);
+        HM_TRY(hm_trainer_load(trainer, error));
         trainer->objective->gather(trainer);
         const hm_votes votes = hm_statistics_reduce(trainer->statistics, my_votes(self));
         const char *diverged =
@@ -122,7 +122,7 @@ static hm_status prepare(hm_arena *arena, int index, stage *self, hm_error *erro
     } else {
         run->position.stages_begun = index + 1;
         run->position.stage_update = 0;
-        hm_trainer_start(trainer);
+        HM_TRY(hm_trainer_start(trainer, error));
     }
     hm_run_register(run, &trainer->state);
     const int64_t epoch = hm_divide_up(splits[HM_TRAIN].rows, trainer->batch);
@@ -140,6 +140,7 @@ hm_status hm_run_stage(hm_run *run, int index, hm_error *error) {
     stage self = {.run = run};
     hm_status status = hm_agree(run->context, prepare(&arena, index, &self, error), error);
     if (status == HM_OK) status = train(&self, error);
+    if (self.trainer) hm_feeder_stop(self.trainer->feeder);
     hm_arena_free(&arena);
     return status;
 }

@@ -39,7 +39,7 @@ static hm_batch batch_at(const hm_model *model, unsigned state) {
     const hm_dataset data = dataset_of_states(model, &state, 1);
     hm_batch batch = hm_batch_new(&arena, model, &data, HM_FOR_STATISTICS, (hm_range){0, CHAINS});
     hm_loader loader = hm_loader_new(&arena, &data, CHAINS);
-    hm_batch_load_any(&batch, &loader, hm_key_new(0, HM_FOR_STARTING));
+    assert_ok(hm_batch_load_any(&batch, &loader, hm_key_new(0, HM_FOR_STARTING), &error));
     hm_batch_update(&batch, HM_HIDDEN, &(hm_pass){.draws = true, .means = true, .key = hm_key_new(1, HM_FOR_STARTING)});
     return batch;
 }

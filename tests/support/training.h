@@ -13,13 +13,13 @@ static inline hm_trainer *trainer_for(const hm_cluster *cluster, hm_model *model
     assert_ok(hm_job_parse(&arena, text, "test", (hm_strings){0}, job, &error));
     hm_trainer *trainer = hm_trainer_new(&arena, cluster, model, data, job, 0);
     assert_ok(hm_arena_check(&arena, &error));
-    hm_trainer_start(trainer);
+    assert_ok(hm_trainer_start(trainer, &error));
     return trainer;
 }
 
 static inline void train_to_the_end(hm_trainer *trainer) {
     for (; trainer->update < trainer->updates; trainer->update++) {
-        hm_trainer_load(trainer);
+        assert_ok(hm_trainer_load(trainer, &error));
         trainer->objective->gather(trainer);
         hm_statistics_reduce(trainer->statistics, (hm_votes){0});
         ck_assert_ptr_null(

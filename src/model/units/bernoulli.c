@@ -13,6 +13,7 @@ const hm_unit_type hm_unit_bernoulli = {
     .name = "bernoulli",
     .formula = HM_FORMULA_BERNOULLI,
     .form = HM_BITS,
+    .domain = {0, 1},
     .bias_for_mean = log_odds,
     .add_own_term = hm_totals_add_dot,
 };

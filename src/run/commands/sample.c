@@ -36,10 +36,10 @@ static hm_status produce_free(hm_producer *producer, hm_range rows, void *values
 }
 
 static hm_status produce_conditioned(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
-    (void)error;
     sampling *self = (sampling *)producer;
     hm_batch_move(&self->batch, rows);
     for (int64_t r = 0; r < rows.count; r++) self->loader.rows[r] = (rows.first + r) / self->per_row;
+    HM_TRY(hm_loader_fetch(&self->loader, rows.count, error));
     hm_batch_load(&self->batch, &self->loader, hm_key_at(self->key, 0));
     hm_batch_update(&self->batch, self->batch.model->layers[self->layer].side,
                     &(hm_pass){.draws = true, .means = self->means, .key = hm_key_at(self->key, 1), .unrounded = true});

@@ -16,7 +16,7 @@ typedef struct {
 static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
     scoring *self = (scoring *)producer;
     double log_weights[HM_SLAB_ROWS], (*out)[HM_COUNT(COLUMNS)] = values;
-    hm_scorer_run(&self->scorer, rows, log_weights);
+    HM_TRY(hm_scorer_run(&self->scorer, rows, log_weights, error));
     for (int64_t r = 0; r < rows.count; r++) {
         out[r][0] = -log_weights[r];
         out[r][1] = log_weights[r] - self->log_z;
