@@ -1,5 +1,5 @@
-sources = files('cpu/buffers.c', 'cpu/elementwise.c', 'cpu/pairs.c', 'cpu/plan.c', 'cpu/select.c', 'cpu/step.c',
-  'cpu/update.c', 'cpu/weights.c')
+sources = files('cpu/buffers.c', 'cpu/elementwise.c', 'cpu/pairs.c', 'cpu/plan.c', 'cpu/product.c',
+  'cpu/select.c', 'cpu/step.c', 'cpu/update.c', 'cpu/weights.c')
 
 instruction_sets = {'base': []}
 if host_machine.cpu_family() == 'x86_64'
