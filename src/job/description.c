@@ -115,7 +115,7 @@ static const hm_setting input_keys[] = {
     {"shape", "The sizes of one row; by default from the data.", .short_form = HM_SHORT_ITEM, .rule = hm_rule_shape,
      LIST(1, 4, .help = "A size.", INTEGER(1, HM_MAX_UNITS))},
     {"preprocess", "Steps applied to the data, in order.", .fallback = "[]", .rule = hm_rule_preprocess,
-     LIST(0, 16, .help = "One step.", .keys = step_keys, .short_form = HM_SHORT_STEP)},
+     LIST(0, HM_MOST_STEPS, .help = "One step.", .keys = step_keys, .short_form = HM_SHORT_STEP)},
     {INIT({BIAS})},
     {0},
 };

@@ -69,11 +69,17 @@ static hm_source init_of(hm_arena *arena, const hm_node *layer, const char *para
 }
 
 static hm_job_step step_of(hm_arena *arena, const hm_node *node) {
-    (void)arena;
-    const hm_node *scale = hm_node_find(node, "scale");
-    if (scale) return (hm_job_step){HM_SCALE, number(scale, "by")};
-    const hm_node *threshold = hm_node_find(hm_node_find(node, "binarize"), "threshold");
-    return threshold ? (hm_job_step){HM_THRESHOLD, threshold->number} : (hm_job_step){HM_SAMPLE, 0};
+    const hm_node *keys = node->first;
+    hm_job_step step = {
+        .type = keys->name,
+        .place = hm_place_text(arena, node->place),
+        .divisor = number(hm_node_find(node, "scale"), "by"),
+        .threshold = number(keys, "threshold"),
+        .draws = integer(hm_node_find(node, "binarize"), "method"),
+    };
+    step.kind = step.divisor > 0 ? HM_SCALE : step.draws ? HM_SAMPLE : HM_THRESHOLD;
+    step.value = step.divisor + step.threshold;
+    return step;
 }
 
 static hm_job_layer layer_of(hm_arena *arena, const hm_node *node) {

@@ -32,7 +32,14 @@ typedef struct {
     const char *place;
 } hm_job_split;
 
+enum { HM_MOST_STEPS = 16 };
+
+/* A step of preprocessing. Whatever its type has no key for is 0. */
 typedef struct {
+    const char *type, *place;
+    double divisor, threshold;
+    bool draws; /* binarize by sampling */
+    int64_t count;
     enum { HM_SCALE, HM_THRESHOLD, HM_SAMPLE } kind; /* scale; binarize by threshold; binarize by sampling */
     double value;                                    /* the divisor, or the threshold that a 1 must exceed */
 } hm_job_step;
