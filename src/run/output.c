@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "data/column_names.h"
+#include "data/readers/files_behind.h"
 #include "store/store.h"
 
 hm_result hm_result_of_layer(hm_arena *arena, const hm_layer *layer, int64_t rows, double scale) {
@@ -29,29 +30,6 @@ static bool is_model_or_checkpoint(const char *path) {
     return opens;
 }
 
-static bool is_source(const char *path, const hm_source *source) {
-    hm_arena scratch = {0};
-    hm_error unset;
-    const char *file = NULL;
-    const bool same = source->file && hm_source_path(&scratch, source, &file, &unset) == HM_OK && same_file(path, file);
-    hm_arena_free(&scratch);
-    return same;
-}
-
-static bool is_read_by_job(const char *path, const hm_job *job) {
-    bool found = false;
-    for (const hm_job_split *split = job->splits; split < job->splits + HM_SPLITS; split++) {
-        found |= is_source(path, &split->stratify) || is_source(path, &split->group);
-        for (int i = 0; i < split->feed_count; i++) found |= is_source(path, &split->feeds[i].source);
-    }
-    for (const hm_job_pathway *pathway = job->pathways; pathway < job->pathways + job->pathway_count; pathway++) {
-        found |= is_source(path, &pathway->bias);
-        for (int i = 0; i < pathway->layer_count; i++)
-            found |= is_source(path, &pathway->layers[i].weight) || is_source(path, &pathway->layers[i].bias);
-    }
-    return found;
-}
-
 hm_status hm_check_output_name(const char *path, hm_error *error) {
     if (!path) return hm_fail(error, HM_BAD_INPUT, "name the file to write with -o");
     if (is_model_or_checkpoint(path))
@@ -59,24 +37,54 @@ hm_status hm_check_output_name(const char *path, hm_error *error) {
     return HM_OK;
 }
 
-hm_status hm_check_not_overwritten(const char *path, const char *input, hm_error *error) {
-    if (!same_file(path, input)) return HM_OK;
-    return hm_fail(error, HM_BAD_INPUT, "%s: holds the data, which the result would overwrite", path);
+/* A path with a variable that is not set stands for no file. */
+static void add_files(hm_words *files, const char *written) {
+    const char *path = NULL;
+    hm_error unset;
+    if (written && hm_source_path(files->arena, &(hm_source){.file = written}, &path, &unset) == HM_OK)
+        hm_add_files_behind(files, path);
+}
+
+static bool stands_for(hm_arena *arena, const hm_source *source, const char *path) {
+    hm_words files = {.arena = arena};
+    add_files(&files, source->file);
+    add_files(&files, source->options.names);
+    for (int i = 0; i < files.count; i++)
+        if (same_file(path, files.items[i])) return true;
+    return false;
+}
+
+hm_status hm_check_not_overwritten(hm_arena *arena, const char *path, hm_sources sources, hm_error *error) {
+    for (int i = 0; hm_exists(path) && i < sources.count; i++)
+        if (stands_for(arena, &sources.items[i], path))
+            return hm_fail(error, HM_BAD_INPUT, "%s: holds the data of %s, which the result would overwrite", path,
+                           sources.items[i].place);
+    return hm_arena_check(arena, error);
+}
+
+static hm_status check_data_is_spared(hm_arena *arena, const hm_saved *saved, const char *path, hm_error *error) {
+    hm_sources sources = {0};
+    hm_sources_add_job(arena, &sources, &saved->job);
+    hm_sources_add_job(arena, &sources, &saved->snapshot.job);
+    hm_feed first;
+    if (saved->data_name) {
+        HM_TRY(hm_feed_parse(arena, saved->data_name, &first, error));
+        hm_sources_add(arena, &sources, first.source);
+    }
+    for (int i = 0; saved->data.rows && i < saved->data.layer_count; i++) {
+        const char *read = saved->data.matrices[i] ? saved->data.matrices[i]->path : NULL;
+        if (read) hm_sources_add(arena, &sources, (hm_source){.file = hm_path_literal(arena, read), .place = read});
+    }
+    return hm_check_not_overwritten(arena, path, sources, error);
 }
 
 static hm_status open_writer(const hm_saved *saved, const char *path, const hm_result *result, hm_writer **writer,
                              hm_error *error) {
     HM_TRY(hm_check_output_name(path, error));
-    for (int i = 0; saved->data.rows && i < saved->data.layer_count; i++) {
-        const hm_matrix *matrix = saved->data.matrices[i];
-        if (!matrix) continue;
-        HM_TRY(hm_check_not_overwritten(path, matrix->path, error));
-        for (int f = 0; f < matrix->files.count; f++)
-            HM_TRY(hm_check_not_overwritten(path, matrix->files.items[f], error));
-    }
-    if (is_read_by_job(path, &saved->job))
-        return hm_fail(error, HM_BAD_INPUT, "%s: is read by the run's job, and the result would overwrite it", path);
-    return hm_writer_open(path, result, writer, error);
+    hm_arena scratch = {0};
+    const hm_status status = check_data_is_spared(&scratch, saved, path, error);
+    hm_arena_free(&scratch);
+    return status == HM_OK ? hm_writer_open(path, result, writer, error) : status;
 }
 
 hm_status hm_check_output(const hm_context *context, const hm_saved *saved, const char *path, const hm_result *result,

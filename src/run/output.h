@@ -2,6 +2,7 @@
 #pragma once
 #include "data/writers/writer.h"
 #include "evaluate/scorer.h"
+#include "job/sources.h"
 #include "run/saved.h"
 
 typedef struct hm_producer {
@@ -16,8 +17,9 @@ hm_result hm_result_of_layer(hm_arena *arena, const hm_layer *layer, int64_t row
 
 /* Local. Refuses a path that is NULL, or holds a model. */
 HM_MUST_CHECK hm_status hm_check_output_name(const char *path, hm_error *error);
-/* Local. Refuses a path that is the file `input`, by any name. */
-HM_MUST_CHECK hm_status hm_check_not_overwritten(const char *path, const char *input, hm_error *error);
+/* Local. Refuses a path that is, by any name, a file that one of the sources stands for. */
+HM_MUST_CHECK hm_status hm_check_not_overwritten(hm_arena *arena, const char *path, hm_sources sources,
+                                                 hm_error *error);
 #define hm_stopped_before_writing(path, error)                                                                         \
     hm_fail(error, HM_FAILED, "stopped before the end, so %s was not written", path)
 

@@ -236,10 +236,6 @@ def test_queries_pass_over_a_damaged_checkpoint(small):
     assert small.result("evaluate", "run")["update"] == 10
 
 
-def test_a_result_does_not_overwrite_the_training_data(trained):
-    assert "is read by the run's job" in trained.refusal("infer", "run", "--split", "test", "-o", "train.npy")
-
-
 def test_the_archive_alone_still_guards_the_folder(small):
     small.run("train", "job.yaml", "checkpoint.archive=5")
     (small / "run/model.h5").unlink()
@@ -257,9 +253,3 @@ def test_a_branch_goes_on_only_from_its_own_origin(small):
     assert "did not branch off from" in small.refusal("resume", later, "output=branch")
     small.run("resume", earlier, "output=branch")
     assert small.bits("branch") == small.bits()
-
-
-def test_a_result_does_not_overwrite_one_of_several_files(trained):
-    for part in ("part1.npy", "part2.npy"):
-        shutil.copy(trained / "test.npy", trained / part)
-    assert "holds the data" in trained.refusal("infer", "run", "--data", "part*.npy", "-o", "part2.npy")

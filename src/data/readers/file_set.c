@@ -56,6 +56,14 @@ hm_strings hm_ids_from_names(hm_arena *arena, hm_strings paths) {
     return repeated(arena, all) ? (hm_strings){0} : all;
 }
 
+const char *hm_partner_file(hm_arena *arena, const char *path, const char *from, const char *to) {
+    const char *plain = hm_format(arena, "%.*s", (int)strlen(path) - (hm_ends_with(path, ".gz") ? 3 : 0), path);
+    if (!hm_ends_with(plain, from)) return NULL;
+    const char *partner = hm_format(arena, "%.*s%s", (int)(strlen(plain) - strlen(from)), plain, to);
+    if (!hm_exists(partner)) partner = hm_format(arena, "%s.gz", partner);
+    return hm_exists(partner) ? partner : NULL;
+}
+
 bool hm_names_several_files(const char *path) {
     return hm_exists(path) ? hm_is_folder(path) : strpbrk(path, "*?[") || strstr(path, ID);
 }
@@ -140,10 +148,10 @@ hm_status hm_find_files(hm_arena *arena, const char *path, hm_file_set *files, h
         if (is_folder ? is_picture_or_volume(found.gl_pathv[i]) : !hm_ends_with(found.gl_pathv[i], "/"))
             hm_words_add(&paths, hm_format(arena, "%s", found.gl_pathv[i]));
     globfree(&found);
+    *files = (hm_file_set){.paths = {paths.items, paths.count}};
     if (code == GLOB_NOSPACE) return hm_out_of_memory(error);
     if (code == GLOB_ABORTED) return hm_fail(error, HM_BAD_INPUT, "%s: a folder cannot be read", path);
     if (paths.count > 0) qsort(paths.items, (size_t)paths.count, sizeof *paths.items, by_bytes);
-    *files = (hm_file_set){0};
     if (strstr(pattern + literal, ID)) HM_TRY(capture_ids(arena, pattern, literal, &paths, &files->ids, error));
     HM_TRY(hm_arena_check(arena, error));
     files->paths = (hm_strings){paths.items, paths.count};

@@ -4,7 +4,7 @@
 #include <nifti2_io.h>
 #include <string.h>
 
-#include "base/files.h"
+#include "data/readers/file_set.h"
 #include "data/readers/packed.h"
 
 enum { EXTENSION_FLAG_BYTES = 4 };
@@ -25,18 +25,9 @@ static int version_of(const hm_stream *stream) {
     return strcmp(second, "n+2") == 0 || strcmp(second, "ni2") == 0 ? 2 : 0;
 }
 
-/* The other file of a pair, gzipped or not. NULL if the path lacks the ending `from`, or there is no such file. */
-static const char *partner_of(hm_arena *arena, const char *path, const char *from, const char *to) {
-    const char *plain = hm_format(arena, "%.*s", (int)strlen(path) - (hm_ends_with(path, ".gz") ? 3 : 0), path);
-    if (!hm_ends_with(plain, from)) return NULL;
-    const char *partner = hm_format(arena, "%.*s%s", (int)(strlen(plain) - strlen(from)), plain, to);
-    if (!hm_exists(partner)) partner = hm_format(arena, "%s.gz", partner);
-    return hm_exists(partner) ? partner : NULL;
-}
-
 static bool recognises(const hm_stream *stream) {
     hm_arena scratch = {0};
-    const bool found = version_of(stream) || partner_of(&scratch, stream->path, ".img", ".hdr");
+    const bool found = version_of(stream) || hm_partner_file(&scratch, stream->path, ".img", ".hdr");
     hm_arena_free(&scratch);
     return found;
 }
@@ -90,7 +81,7 @@ static hm_status read_header(hm_reader *reader, volume *state, nifti_2_header *h
 static hm_status go_to_voxels(hm_reader *reader, const volume *state, hm_error *error) {
     int64_t at = state->header_bytes;
     if (state->is_pair) {
-        const char *voxels = partner_of(&reader->arena, reader->stream.path, ".hdr", ".img");
+        const char *voxels = hm_partner_file(&reader->arena, reader->stream.path, ".hdr", ".img");
         if (!voxels) return hm_reader_refuse(reader, error, "it is a header, and the .img beside it is missing");
         HM_TRY(turn_to(reader, voxels, error));
         at = 0;
@@ -106,7 +97,7 @@ static hm_status open_nifti(hm_reader *reader, const char *key, hm_error *error)
     (void)key;
     volume *state = reader->state = HM_NEW(&reader->arena, volume, 1);
     if (!state) return hm_out_of_memory(error);
-    const char *header_file = partner_of(&reader->arena, reader->stream.path, ".img", ".hdr");
+    const char *header_file = hm_partner_file(&reader->arena, reader->stream.path, ".img", ".hdr");
     if (header_file) HM_TRY(turn_to(reader, header_file, error));
     nifti_2_header header;
     hm_packing packing = {.shape = {1, {1}}, .column_major = true};

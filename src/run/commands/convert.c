@@ -64,9 +64,6 @@ static void narrow(float *values, int64_t count, hm_scalar type) {
 static hm_status open_source(conversion *self, hm_error *error) {
     hm_reader_close(self->reader);
     HM_TRY(hm_source_open(&self->arena, &self->feed.source, 0, &self->reader, error));
-    const hm_strings files = hm_reader_files(self->reader);
-    HM_TRY(hm_check_not_overwritten(self->output, hm_reader_path(self->reader), error));
-    for (int i = 0; i < files.count; i++) HM_TRY(hm_check_not_overwritten(self->output, files.items[i], error));
     self->columns = hm_shape_product(hm_reader_shape(self->reader), 1);
     self->slab_rows = hm_divide_up(SLAB_VALUES, self->columns);
     return HM_OK;
@@ -183,6 +180,9 @@ static hm_status write_file(conversion *self, hm_arena *arena, hm_strings source
     hm_feed *feeds = HM_NEW(arena, hm_feed, sources.count);
     if (!feeds) return hm_out_of_memory(error);
     HM_TRY(parse_feeds(arena, sources, feeds, error));
+    hm_sources inputs = {0};
+    for (int i = 0; i < sources.count; i++) hm_sources_add(arena, &inputs, feeds[i].source);
+    HM_TRY(hm_check_not_overwritten(arena, self->output, inputs, error));
     HM_TRY(hm_store_create_plain(self->output, &self->store, error));
     for (int i = 0; i < sources.count; i++) {
         self->feed = feeds[i];
