@@ -1,82 +1,172 @@
 #include "data/dataset.h"
 
+#include <math.h>
 #include <xxhash.h>
 
-enum { ROWS_AHEAD = 8 }; /* shuffled rows are far apart, so they are fetched early */
+#include "data/survey.h"
+
+static int64_t patches_of(const hm_dataset *data) { return hm_max(1, data->patches); }
+
+int64_t hm_dataset_record(const hm_dataset *data, int64_t row) {
+    if (data->patches > 1) row /= data->patches;
+    return data->subset ? data->subset[row] : row;
+}
+
+static const int32_t *join_of(const hm_dataset *data, int layer) { return data->joins ? data->joins[layer] : NULL; }
+
+int64_t hm_dataset_stored_row(const hm_dataset *data, int layer, int64_t row) {
+    const int32_t *join = join_of(data, layer);
+    const int64_t record = hm_dataset_record(data, row), source = join ? join[record] : record;
+    const int64_t patches = data->matrices[layer]->patches;
+    return source < 0 || patches <= 1 ? source : source * patches + row % patches_of(data);
+}
+
+const char *hm_dataset_id(const hm_dataset *data, int64_t row) {
+    return data->ids.count ? data->ids.items[hm_dataset_record(data, row)] : NULL;
+}
 
 uint64_t hm_dataset_fingerprint(const hm_dataset *data) {
-    uint64_t hash = data->subset ? XXH3_64bits(data->subset, (size_t)data->rows * sizeof *data->subset) : 0;
-    for (int layer = 0; data->rows && layer < data->layer_count; layer++)
-        if (data->matrices[layer]) hash = XXH3_64bits_withSeed(&data->matrices[layer]->fingerprint, sizeof hash, hash);
+    const size_t records = (size_t)(data->rows / patches_of(data));
+    uint64_t hash = data->subset ? XXH3_64bits(data->subset, records * sizeof *data->subset) : 0;
+    for (int layer = 0; data->rows && layer < data->layer_count; layer++) {
+        if (!data->matrices[layer]) continue;
+        hash = XXH3_64bits_withSeed(&data->matrices[layer]->fingerprint, sizeof hash, hash + (uint64_t)layer);
+        if (join_of(data, layer))
+            hash = XXH3_64bits_withSeed(join_of(data, layer), (size_t)data->ids.count * sizeof(int32_t), hash);
+    }
     return hash;
 }
 
 bool hm_dataset_is_binary(const hm_dataset *data, int layer) {
-    return data->matrices[layer]->storage == HM_PACKED_BITS;
+    return data->matrices[layer]->encoding.storage == HM_PACKED_BITS;
+}
+
+static bool may_have_gaps(const hm_dataset *data, int layer) {
+    return data->matrices[layer]->encoding.has_gaps || join_of(data, layer);
 }
 
 bool hm_dataset_has_gaps(const hm_dataset *data, int layer) {
-    (void)data, (void)layer;
+    const hm_matrix *matrix = data->matrices[layer];
+    for (int64_t row = 0; may_have_gaps(data, layer) && row < data->rows; row++)
+        if (hm_row_gap_count(matrix->encoding, hm_matrix_row(matrix, hm_dataset_stored_row(data, layer, row))))
+            return true;
     return false;
 }
 
 int hm_dataset_layer_of_probabilities(const hm_dataset *data) {
     for (int layer = 0; data->rows && layer < data->layer_count; layer++) {
         const hm_matrix *matrix = data->matrices[layer];
-        if (matrix && matrix->storage != HM_PACKED_BITS && !matrix->draws) return layer;
+        if (matrix && hm_is_of_probabilities(matrix->domain) && !hm_dataset_is_binary(data, layer) && !matrix->draws)
+            return layer;
     }
     return -1;
 }
 
-hm_status hm_dataset_smoothed_means(const hm_dataset *data, int layer, float *means, hm_error *error) {
-    const hm_matrix *matrix = data->matrices[layer];
+enum { DESCRIBED_VALUES = 1 << 26, VISITED_VALUES = 1 << 18 };
+
+typedef void visitor(void *self, hm_loader *loader, hm_encoding encoding, hm_row row);
+
+/* Visits `count` evenly spread rows of a layer, in order. */
+static hm_status visit(hm_arena *scratch, const hm_dataset *data, int layer, int64_t count, visitor *see, void *self,
+                       hm_error *error) {
+    const hm_encoding encoding = data->matrices[layer]->encoding;
+    const int64_t slab = hm_min(1024, hm_divide_up(VISITED_VALUES, encoding.columns));
+    hm_loader loader = hm_loader_new(scratch, data, slab);
+    HM_TRY(hm_arena_check(scratch, error));
+    for (int64_t first = 0; first < count; first += slab) {
+        const int64_t rows = hm_min(slab, count - first);
+        for (int64_t r = 0; r < rows; r++) loader.rows[r] = (first + r) * data->rows / count;
+        HM_TRY(hm_loader_fetch(&loader, rows, error));
+        for (int64_t r = 0; r < rows; r++) see(self, &loader, encoding, loader.fetched[layer][r]);
+    }
+    return HM_OK;
+}
+
+/* Zeros add nothing, so sparse and dense rows give the same bits. */
+typedef struct {
+    int64_t rows;
+    double *sums, *squares, *gaps;
+} sums;
+
+static void add_value(sums *self, int64_t column, double value) {
+    if (isnan(value)) {
+        self->gaps[column]++;
+    } else {
+        self->sums[column] += value;
+        self->squares[column] += value * value;
+    }
+}
+
+HM_WIDELY_VECTORISED static void add_values(const float *values, int64_t count, double *restrict totals,
+                                            double *restrict squares) {
+    for (int64_t i = 0; i < count; i++) {
+        totals[i] += values[i];
+        squares[i] += (double)values[i] * values[i];
+    }
+}
+
+static void add_where(sums *self, const uint64_t *words, int64_t columns, double value) {
+    for (int64_t i = 0; i < columns; i += 64)
+        for (uint64_t word = words[i / 64]; word; word &= word - 1) add_value(self, i + __builtin_ctzll(word), value);
+}
+
+static void add_row(void *state, hm_loader *loader, hm_encoding encoding, hm_row row) {
+    sums *self = state;
+    self->rows += !hm_row_is_absent(row);
+    for (int64_t i = 0; i < row.count; i++) add_value(self, row.indices[i], row.values ? row.values[i] : 1);
+    if (!row.encoded) return;
+    if (encoding.has_gaps) add_where(self, hm_row_gaps(encoding, row, loader->words), encoding.columns, NAN);
+    if (encoding.storage == HM_PACKED_BITS) {
+        add_where(self, row.encoded, encoding.columns, 1);
+    } else {
+        hm_row_values(encoding, row, 0, loader->row);
+        add_values(loader->row, encoding.columns, self->sums, self->squares);
+    }
+}
+
+hm_status hm_dataset_describe(const hm_dataset *data, int layer, hm_column *columns, hm_error *error) {
+    const int64_t width = data->matrices[layer]->encoding.columns;
     hm_arena scratch = {0};
-    double *sums = HM_NEW(&scratch, double, matrix->columns);
-    if (!sums) return hm_out_of_memory(error);
-    for (int64_t row = 0; row < data->rows; row++) {
-        hm_matrix_row(matrix, hm_dataset_stored_row(data, row), means);
-        for (int64_t i = 0; i < matrix->columns; i++) sums[i] += means[i];
+    sums self = {0, HM_NEW(&scratch, double, width), HM_NEW(&scratch, double, width), HM_NEW(&scratch, double, width)};
+    const hm_status status =
+        visit(&scratch, data, layer, hm_min(data->rows, DESCRIBED_VALUES / width), add_row, &self, error);
+    for (int64_t i = 0; status == HM_OK && i < width; i++) {
+        const double count = (double)self.rows - self.gaps[i], mean = self.sums[i] / fmax(count, 1);
+        columns[i] = (hm_column){count, mean, fmax(0, self.squares[i] / fmax(count, 1) - mean * mean)};
     }
-    for (int64_t i = 0; i < matrix->columns; i++) means[i] = (float)((sums[i] + 1) / ((double)data->rows + 2));
     hm_arena_free(&scratch);
-    return HM_OK;
+    return status;
 }
 
-hm_loader hm_loader_new(hm_arena *arena, const hm_dataset *data, int64_t capacity) {
-    hm_loader loader = {data, HM_NEW(arena, int64_t, capacity), NULL, HM_NEW(arena, hm_buffer, data->layer_count)};
-    int64_t widest = 0;
-    for (int layer = 0; loader.probabilities && layer < data->layer_count; layer++) {
-        const hm_matrix *matrix = data->matrices[layer];
-        if (!matrix) continue;
-        widest = hm_max(widest, matrix->columns);
-        if (matrix->storage != HM_PACKED_BITS)
-            loader.probabilities[layer] = hm_buffer_new(arena, HM_REALS, capacity, matrix->columns);
-    }
-    loader.row = HM_NEW(arena, float, widest);
-    return loader;
+typedef struct {
+    hm_gap_count count;
+    uint64_t *seen; /* a bit for each column that has had a value */
+    bool all_seen;
+} census;
+
+static void count_row(void *state, hm_loader *loader, hm_encoding encoding, hm_row row) {
+    census *self = state;
+    const int64_t missing = hm_row_gap_count(encoding, row);
+    if (missing == encoding.columns)
+        self->count.rows++;
+    else
+        self->count.values += missing;
+    self->all_seen |= missing == 0;
+    if (self->all_seen) return;
+    const uint64_t *gaps = hm_row_gaps(encoding, row, loader->words);
+    for (int64_t i = 0; i < hm_words_for(encoding.columns); i++) self->seen[i] |= ~gaps[i];
 }
 
-hm_status hm_loader_fetch(hm_loader *loader, int64_t count, hm_error *error) {
-    (void)loader, (void)count, (void)error;
-    return HM_OK;
-}
-
-void hm_loader_load(hm_loader *loader, int layer, hm_noise noise, hm_buffer *out, hm_buffer *gaps) {
-    (void)gaps;
-    const hm_matrix *matrix = loader->data->matrices[layer];
-    const bool draws = out->form == HM_BITS && matrix->storage != HM_PACKED_BITS;
-    hm_buffer *target = draws ? &loader->probabilities[layer] : out;
-    target->rows = out->rows;
-    for (int64_t r = 0; r < out->rows; r++) {
-        if (r + ROWS_AHEAD < out->rows)
-            hm_matrix_prefetch(matrix, hm_dataset_stored_row(loader->data, loader->rows[r + ROWS_AHEAD]));
-        const int64_t row = hm_dataset_stored_row(loader->data, loader->rows[r]);
-        if (target->form == HM_BITS) {
-            hm_buffer_write_bits(target, r, hm_matrix_stored_row(matrix, row));
-        } else {
-            hm_matrix_row(matrix, row, loader->row);
-            hm_buffer_write(target, (hm_range){r, 1}, loader->row);
-        }
-    }
-    if (draws) hm_kernel_draw(target, noise, out);
+hm_status hm_dataset_count_gaps(const hm_dataset *data, int layer, hm_gap_count *count, hm_error *error) {
+    *count = (hm_gap_count){.empty_column = -1};
+    if (!may_have_gaps(data, layer)) return HM_OK;
+    const int64_t columns = data->matrices[layer]->encoding.columns;
+    hm_arena scratch = {0};
+    census self = {*count, HM_NEW(&scratch, uint64_t, hm_words_for(columns)), false};
+    const hm_status status = visit(&scratch, data, layer, data->rows, count_row, &self, error);
+    for (int64_t i = columns - 1; status == HM_OK && !self.all_seen && i >= 0; i--)
+        if (!(self.seen[i / 64] >> i % 64 & 1)) self.count.empty_column = i;
+    *count = self.count;
+    hm_arena_free(&scratch);
+    return status;
 }

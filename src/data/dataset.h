@@ -3,32 +3,61 @@
 #include "data/matrix.h"
 #include "kernel/kernel.h"
 
+/* A record is a row of the files, once they are joined. Ids, labels and splits go by records. */
 typedef struct {
     int64_t rows;                     /* 0 for a split that the job does not have */
     const hm_matrix *const *matrices; /* by layer; NULL where a layer has no data */
     int layer_count;
-    const int64_t *subset; /* which rows of the matrices, ascending; NULL for all */
+    const int64_t *subset; /* which records, ascending; NULL for all */
+    int64_t patches;       /* rows made of each record; 0 stands for 1 */
+    hm_strings ids;        /* of all records; none if the files have none */
+    /* By layer, the row of its file for each record, or -1 where the file lacks it. NULL, as a whole or for a layer,
+     * where record i is row i. */
+    const int32_t *const *joins;
 } hm_dataset;
 
-static inline int64_t hm_dataset_stored_row(const hm_dataset *data, int64_t row) {
-    return data->subset ? data->subset[row] : row;
-}
+int64_t hm_dataset_record(const hm_dataset *data, int64_t row);
+/* Of the layer's matrix; -1 for a row that it lacks. */
+int64_t hm_dataset_stored_row(const hm_dataset *data, int layer, int64_t row);
+/* NULL if the rows have none. Patches have the id of what they were cut from. */
+const char *hm_dataset_id(const hm_dataset *data, int64_t row);
 
-/* Identifies the values and their order, wherever the files are and whatever their format. */
+/* Identifies the files' values and their order, wherever the files are and whatever their format. */
 uint64_t hm_dataset_fingerprint(const hm_dataset *data);
-/* Of a layer that has data: whether every value is 0 or 1, and whether any value or row is missing. */
+/* Of a layer that has data: whether every value that is present is 0 or 1, and whether any value or row is missing. */
 bool hm_dataset_is_binary(const hm_dataset *data, int layer);
 bool hm_dataset_has_gaps(const hm_dataset *data, int layer);
-/* The first layer whose rows are probabilities and stay so, or -1. */
+/* The first layer that takes 0 to 1, and whose rows are probabilities and stay so; or -1. */
 int hm_dataset_layer_of_probabilities(const hm_dataset *data);
-/* Each column's mean over the rows and two more, one of 0s and one of 1s: so no mean is 0 or 1. */
-HM_MUST_CHECK hm_status hm_dataset_smoothed_means(const hm_dataset *data, int layer, float *means, hm_error *error);
+
+/* Of the values that are present in a column. All 0 if there are none. */
+typedef struct {
+    double count, mean, variance; /* the variance divides by the count */
+} hm_column;
+
+/* Describes each of a layer's columns, from evenly spread rows that are worth at most 256 MB of floats. */
+HM_MUST_CHECK hm_status hm_dataset_describe(const hm_dataset *data, int layer, hm_column *columns, hm_error *error);
+
+/* The mean with two more rows, one of 0s and one of 1s: so it is never 0 or 1. */
+static inline float hm_smoothed_mean(hm_column column) {
+    return (float)((column.mean * column.count + 1) / (column.count + 2));
+}
+
+typedef struct {
+    int64_t rows;         /* that are missing whole */
+    int64_t values;       /* that are missing from the other rows */
+    int64_t empty_column; /* the first that is missing in every row, or -1 */
+} hm_gap_count;
+
+HM_MUST_CHECK hm_status hm_dataset_count_gaps(const hm_dataset *data, int layer, hm_gap_count *count, hm_error *error);
 
 /* Fills buffers with chosen rows. */
 typedef struct {
     const hm_dataset *data;
-    int64_t *rows; /* the caller sets these before a fetch */
+    int64_t *rows;    /* the caller sets these before a fetch */
+    hm_row **fetched; /* by layer, then as `rows` */
     float *row;
+    uint64_t *words;
     hm_buffer *probabilities; /* by layer */
 } hm_loader;
 

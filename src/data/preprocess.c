@@ -1,12 +1,14 @@
 #include "data/preprocess.h"
 
+#include <math.h>
+
 void hm_preprocess(hm_preprocessing preprocessing, float *values, int64_t count) {
     for (int s = 0; s < preprocessing.count; s++) {
         const float by = (float)preprocessing.steps[s].value;
         if (preprocessing.steps[s].kind == HM_SCALE)
             for (int64_t i = 0; i < count; i++) values[i] /= by;
-        if (preprocessing.steps[s].kind == HM_THRESHOLD) /* x * 0 is NaN unless x is finite */
-            for (int64_t i = 0; i < count; i++) values[i] = (float)(values[i] > by) + values[i] * 0;
+        if (preprocessing.steps[s].kind == HM_THRESHOLD) /* NaN and infinities stay */
+            for (int64_t i = 0; i < count; i++) values[i] = isfinite(values[i]) ? (float)(values[i] > by) : values[i];
     }
 }
 

@@ -76,7 +76,7 @@ static float commonest_stratum(const member *members, int64_t count) {
 /* Returns how many there are, sorted by stratum and at random within it. */
 static int64_t make_groups(const hm_dataset *data, hm_split_labels labels, hm_key key, member *members, group *groups) {
     for (int64_t row = 0; row < data->rows; row++) {
-        const int64_t stored = hm_dataset_stored_row(data, row);
+        const int64_t stored = hm_dataset_record(data, row);
         members[row] =
             (member){labels.groups ? labels.groups[stored] : 0, labels.strata ? labels.strata[stored] : 0, row};
     }
@@ -113,10 +113,12 @@ static hm_status divide(hm_arena *arena, hm_dataset *data, const double *places,
     HM_TRY(hm_arena_check(arena, error));
     for (int64_t row = 0, taken_count = 0; row < data->rows; row++)
         if (places[row] >= low && places[row] < high)
-            taken[taken_count++] = hm_dataset_stored_row(data, row);
+            taken[taken_count++] = hm_dataset_record(data, row);
         else
-            left[row - taken_count] = hm_dataset_stored_row(data, row);
-    *held = (hm_dataset){count, data->matrices, data->layer_count, taken};
+            left[row - taken_count] = hm_dataset_record(data, row);
+    *held = *data;
+    held->rows = count;
+    held->subset = taken;
     data->rows -= count;
     data->subset = left;
     return HM_OK;

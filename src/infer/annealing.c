@@ -29,6 +29,15 @@ static void means_of_chains(const hm_buffer *states, hm_buffer *sums, float *mea
     for (int64_t i = 0; i < states->columns; i++) means[i] = (means[i] / HM_ONE + 1) / ((float)states->rows + 2);
 }
 
+static hm_status means_of_data(hm_arena *scratch, const hm_dataset *data, int layer, int64_t size, float *means,
+                               hm_error *error) {
+    hm_column *columns = HM_NEW(scratch, hm_column, size);
+    HM_TRY(hm_arena_check(scratch, error));
+    HM_TRY(hm_dataset_describe(data, layer, columns, error));
+    for (int64_t i = 0; i < size; i++) means[i] = hm_smoothed_mean(columns[i]);
+    return HM_OK;
+}
+
 static bool has_weights(const hm_model *model) {
     for (int i = 0; i < model->connection_count; i++)
         if (hm_weights_largest(model->connections[i].weights) > 0) return true;
@@ -56,7 +65,7 @@ static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset 
         else if (samples)
             means_of_chains(&chains.layers[i].state, &sums, means);
         else
-            HM_TRY(hm_dataset_smoothed_means(data, i, means, error));
+            HM_TRY(means_of_data(scratch, data, i, layer->size, means, error));
         hm_layer_bias_for_means(layer, means, &base->biases[i]);
     }
     for (int i = 0; i < model->layer_count; i++) {

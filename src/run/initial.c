@@ -69,12 +69,14 @@ static hm_status import(hm_arena *arena, const hm_source *source, hm_buffer *buf
 hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *train, hm_model *model,
                         uint64_t *fingerprint, hm_error *error) {
     float *row = HM_NEW(arena, float, hm_model_widest_layer(model));
+    hm_column *columns = HM_NEW(arena, hm_column, hm_model_widest_layer(model));
     HM_TRY(hm_arena_check(arena, error));
     *fingerprint = 0;
     for (int i = 0; i < job->pathway_count; i++) {
         hm_layer *layer = &model->layers[i];
         if (model->knows_data) {
-            HM_TRY(hm_dataset_smoothed_means(train, i, row, error));
+            HM_TRY(hm_dataset_describe(train, i, columns, error));
+            for (int64_t unit = 0; unit < layer->size; unit++) row[unit] = hm_smoothed_mean(columns[unit]);
             hm_buffer_write(&layer->data_mean, (hm_range){0, 1}, row);
             hm_layer_bias_for_means(layer, row, &layer->bias);
         }

@@ -34,7 +34,7 @@ static hm_status read_feed(hm_inputs *inputs, const hm_feed *feed, bool preproce
     held->next = inputs->held;
     inputs->held = held;
 
-    const hm_expectation expected = {layer->name, layer->units->name,
+    const hm_expectation expected = {layer->name, layer->units->name, layer->units->domain,
                                      layer->shape.axes ? hm_shape_product(&layer->shape, 0) : 0,
                                      preprocessed ? (hm_preprocessing){0} : hm_preprocessing_of(inputs->job, index)};
     const hm_matrix *matrix = matrices[index] = &held->matrix;

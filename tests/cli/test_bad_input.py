@@ -58,7 +58,7 @@ CASES = {
     "infinite_weight": (f"train job.yaml {LAYER}.init.weight=infinite.npy", "infinite.npy", "not finite"),
     "value_too_large": ("train job.yaml data.train.v=17.npy", "17.npy", "row 101, column 3", "preprocess"),
     "negative_value": ("train job.yaml data.train.v=-1.npy", "-1.npy", "row 101, column 3"),
-    "not_a_number": ("train job.yaml data.train.v=nan.npy", "nan.npy", "row 101, column 3"),
+    "infinite_value": ("train job.yaml data.train.v=inf.npy", "inf.npy", "row 101, column 3", "finite"),
     "likelihood_of_grey": ("train job.yaml data.test.v=0.5.npy evaluate=[exact]", "0.5.npy", "binarize"),
     "no_rows_held_out": ("train job.yaml data.valid.fraction=0.001", "data.valid", "no rows"),
     "absurd_layer": (f"train job.yaml {LAYER}.size=1e12", f"{LAYER}.size", "16777216"),
@@ -137,7 +137,7 @@ def add_bad_files(work):
         (work / f"{name}.yaml").write_text(text)
     rows = np.load(work / "train.npy")
     work.save(wide=binary_rows(5, 17), none=rows[:0], turned=np.ones((6, 16)), infinite=np.full((16, 6), np.inf))
-    for value in ["17", "-1", "nan", "0.5"]:
+    for value in ["17", "-1", "inf", "0.5"]:
         spoilt = rows.astype(float)
         spoilt[101, 3] = float(value)
         work.save(**{value: spoilt})

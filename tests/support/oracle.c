@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/survey.h"
+
 void seed_numbers(unsigned seed) { srand48(seed); }
 double next_number(void) { return drand48(); }
 
@@ -124,24 +126,18 @@ machine machine_of(const hm_model *model) {
 hm_dataset dataset_of(const hm_model *model, const float *values, int64_t rows) {
     const int64_t visible = hm_model_side_size(model, HM_VISIBLE);
     const hm_matrix **matrices = HM_NEW(&arena, const hm_matrix *, model->layer_count);
-    bool binary = true;
-    for (int64_t i = 0; i < rows * visible; i++) binary &= values[i] == 0 || values[i] == 1;
-    for (int layer = 0; layer < model->connection_count; values += model->layers[layer++].size) {
-        const int64_t columns = model->layers[layer].size;
-        float *floats = HM_NEW(&arena, float, rows *columns);
-        uint64_t *words = HM_NEW(&arena, uint64_t, rows);
-        for (int64_t r = 0; r < rows; r++) {
-            memcpy(floats + r * columns, values + r * visible, columns * sizeof *floats);
-            for (int i = 0; i < columns; i++) words[r] |= (uint64_t)(values[r * visible + i] != 0) << i;
-        }
+    for (int layer = 0; model->layers[layer].side == HM_VISIBLE; values += model->layers[layer++].size) {
         hm_matrix *matrix = HM_NEW(&arena, hm_matrix, 1);
-        *matrix = (hm_matrix){.rows = rows,
-                              .columns = columns,
-                              .storage = binary ? HM_PACKED_BITS : HM_FLOATS,
-                              .values = binary ? (void *)words : floats};
+        const int64_t columns = model->layers[layer].size;
+        *matrix = (hm_matrix){.rows = rows, .encoding = {columns}, .domain = model->layers[layer].units->domain};
+        for (int64_t r = 0; r < rows; r++)
+            ck_assert_int_lt(hm_survey(values + r * visible, columns, matrix->domain, &matrix->encoding), 0);
+        const size_t bytes = hm_encoded_bytes(matrix->encoding);
+        char *encoded = matrix->values = hm_alloc(&arena, (size_t)rows, bytes);
+        for (int64_t r = 0; r < rows; r++) hm_encode(matrix->encoding, values + r * visible, 1, encoded + r * bytes);
         matrices[layer] = matrix;
     }
-    return (hm_dataset){rows, matrices, model->layer_count, NULL};
+    return (hm_dataset){rows, matrices, .layer_count = model->layer_count};
 }
 
 hm_dataset dataset_of_states(const hm_model *model, const unsigned *states, int64_t rows) {
