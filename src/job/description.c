@@ -120,14 +120,26 @@ static const hm_setting input_keys[] = {
     {0},
 };
 
+#define HIDDEN_LAYER_KEYS                                                                                              \
+    {"name",           "Unique in the model.",           TEXT,                                                         \
+     .required = true, .pattern = HM_LAYER_NAME_PATTERN, .rule = hm_rule_layer_name},                                  \
+        {"size", "The number of units.", INTEGER(1, HM_MAX_UNITS), .required = true}, {UNITS}, {                       \
+        "connect", "How it joins the layers below.",                                                                   \
+            .fallback = "{}", SHORT, KEYS({"type", "The pattern of weights.", WORD("dense"), .fallback = "dense"})     \
+    }
+#define WEIGHT "Lower units by upper units.", SOURCE
+
 static const hm_setting layer_keys[] = {
-    {"name", "Unique in the model.", TEXT, .required = true, .pattern = HM_LAYER_NAME_PATTERN,
-     .rule = hm_rule_layer_name},
-    {"size", "The number of units.", INTEGER(1, HM_MAX_UNITS), .required = true},
-    {UNITS},
-    {"connect", "How it joins the layer below.", .fallback = "{}", SHORT,
-     KEYS({"type", "The pattern of weights.", WORD("dense"), .fallback = "dense"})},
-    {INIT({"weight", "Lower units by upper units.", SOURCE}, {BIAS})},
+    HIDDEN_LAYER_KEYS,
+    {INIT({"weight", WEIGHT}, {BIAS})},
+    {0},
+};
+
+static const hm_setting fusion_keys[] = {
+    HIDDEN_LAYER_KEYS,
+    {"from", "What it joins.", .required = true, .short_form = HM_SHORT_ITEM,
+     LIST(1, MOST_LAYERS, .help = "A pathway, which stands for its top layer, or an earlier fusion layer.", TEXT)},
+    {INIT({"weight", "By the name of each layer below.", ITEM(0, MOST_LAYERS, .help = WEIGHT)}, {BIAS})},
     {0},
 };
 
@@ -141,7 +153,9 @@ static const hm_setting pathway_keys[] = {
 static const hm_setting model_keys[] = {
     {"kind", "dbm is undirected, and an RBM at depth one.", WORD("dbm"), .fallback = "dbm"},
     {"pathways", "Stacks of layers, each named after its input.", .required = true, .ordered = true,
-     .rule = hm_rule_unique_names, ITEM(1, MOST_LAYERS, .help = "An input and its layers.", .keys = pathway_keys)},
+     ITEM(1, MOST_LAYERS, .help = "An input and its layers.", .keys = pathway_keys)},
+    {"fusion", "Hidden layers that join pathways.", .fallback = "[]", .rule = hm_rule_graph,
+     LIST(0, MOST_LAYERS, .help = "A fusion layer.", .keys = fusion_keys)},
     {0},
 };
 

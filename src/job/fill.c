@@ -1,5 +1,7 @@
 #include "job/fill.h"
 
+#include "job/rules.h"
+
 /* Each of these gives 0 or NULL for a key that is absent. */
 static int64_t integer(const hm_node *mapping, const char *key) {
     const hm_node *node = hm_node_find(mapping, key);
@@ -82,16 +84,46 @@ static hm_job_step step_of(hm_arena *arena, const hm_node *node) {
     return step;
 }
 
-static hm_job_layer layer_of(hm_arena *arena, const hm_node *node) {
+static hm_job_layer layer_of(hm_arena *arena, const hm_node *node, const hm_feed *below, int below_count) {
     return (hm_job_layer){
         .name = text(node, "name"),
         .units = text(node, "units"),
         .connect = text(hm_node_find(node, "connect"), "type"),
         .place = hm_place_text(arena, node->place),
         .size = integer(node, "size"),
-        .weight = init_of(arena, node, "weight"),
+        .below = below,
+        .below_count = below_count,
         .bias = init_of(arena, node, "bias"),
     };
+}
+
+static hm_feed fused_weights_of(hm_arena *arena, const hm_node *from) {
+    const hm_node *layer = from->parent->parent, *weights = hm_node_find(hm_node_find(layer, "init"), "weight");
+    const char *lower = hm_top_layer(layer->parent->parent, from->text);
+    return (hm_feed){lower, hm_fill_source(arena, hm_node_find(weights, lower))};
+}
+
+static void fill_layers(hm_arena *arena, const hm_node *pathways, hm_job *job) {
+    const hm_node *fusion = hm_node_find(pathways->parent, "fusion");
+    int count = fusion->count;
+    for (const hm_node *pathway = pathways->first; pathway; pathway = pathway->next)
+        count += hm_node_find(pathway, "layers")->count;
+    hm_job_layer *layers = HM_NEW(arena, hm_job_layer, count);
+    hm_feed *below = HM_NEW(arena, hm_feed, count);
+    if (!layers || !below) return;
+    job->layers = layers;
+    for (const hm_node *pathway = pathways->first; pathway; pathway = pathway->next) {
+        const char *lower = pathway->name;
+        for (const hm_node *layer = hm_node_find(pathway, "layers")->first; layer; layer = layer->next) {
+            *below = (hm_feed){lower, init_of(arena, layer, "weight")};
+            layers[job->layer_count++] = layer_of(arena, layer, below++, 1);
+            lower = text(layer, "name");
+        }
+    }
+    for (const hm_node *layer = fusion->first; layer; layer = layer->next) {
+        below = ARRAY_OF(hm_feed, fused_weights_of, arena, hm_node_find(layer, "from"), count);
+        layers[job->layer_count++] = layer_of(arena, layer, below, count);
+    }
 }
 
 static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
@@ -105,7 +137,6 @@ static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
     for (const hm_node *size = hm_node_at(hm_node_find(input, "shape"), 0); size; size = size->next)
         pathway.shape.size[pathway.shape.axes++] = size->integer;
     pathway.steps = ARRAY_OF(hm_job_step, step_of, arena, hm_node_find(input, "preprocess"), pathway.step_count);
-    pathway.layers = ARRAY_OF(hm_job_layer, layer_of, arena, hm_node_find(node, "layers"), pathway.layer_count);
     return pathway;
 }
 
@@ -182,6 +213,7 @@ void hm_fill_job(hm_arena *arena, const hm_node *root, hm_job *job) {
         .tree = root,
     };
     job->pathways = ARRAY_OF(hm_job_pathway, pathway_of, arena, pathways, job->pathway_count);
+    fill_layers(arena, pathways, job);
     for (int split = 0; split < HM_SPLITS; split++)
         job->splits[split] = split_of(arena, hm_node_find(data, hm_split_names[split]), pathways);
     job->stages = ARRAY_OF(hm_job_stage, stage_of, arena, hm_node_find(root, "stages"), job->stage_count);

@@ -13,7 +13,7 @@ typedef struct {
     hm_read_options options; /* `names` may also hold ${VAR} */
 } hm_source;
 
-/* The rows of one layer. */
+/* An array for one layer. */
 typedef struct {
     const char *layer;
     hm_source source;
@@ -47,7 +47,9 @@ typedef struct {
 typedef struct {
     const char *name, *units, *connect, *place;
     int64_t size;
-    hm_source weight, bias; /* init */
+    const hm_feed *below; /* the layers that it joins, each with the `init` of its weights */
+    int below_count;
+    hm_source bias; /* init */
 } hm_job_layer;
 
 typedef struct {
@@ -56,8 +58,6 @@ typedef struct {
     const hm_job_step *steps;         /* HM_SAMPLE can only be the last */
     int step_count;
     hm_source bias; /* init */
-    const hm_job_layer *layers;
-    int layer_count;
 } hm_job_pathway;
 
 typedef struct {
@@ -109,6 +109,8 @@ typedef struct {
     int64_t seed, data_seed;
     const hm_job_pathway *pathways;
     int pathway_count;
+    const hm_job_layer *layers; /* the hidden ones: those of each pathway, then the fusion layers */
+    int layer_count;
     hm_job_split splits[HM_SPLITS];
     const hm_job_stage *stages;
     int stage_count;

@@ -34,32 +34,6 @@ hm_status hm_rule_layer_name(const hm_checker *checker, hm_node *node) {
     return hm_check_layer_name(checker, node->text, node->place);
 }
 
-static hm_status claim_name(const hm_checker *checker, hm_node_index *names, const char *name, hm_node *layer) {
-    hm_node **owner = hm_node_index_slot(checker->arena, names, name);
-    if (!owner) return hm_out_of_memory(checker->error);
-    if (*owner)
-        return hm_refuse(checker->error, layer->name_place, "two layers are named \"%s\"; the other is %s", name,
-                         hm_node_path(checker->arena, *owner));
-    *owner = layer;
-    return HM_OK;
-}
-
-static hm_status claim_names(const hm_checker *checker, hm_node_index *names, const hm_node *pathways) {
-    for (hm_node *pathway = pathways->first; pathway; pathway = pathway->next) {
-        HM_TRY(claim_name(checker, names, pathway->name, pathway));
-        for (hm_node *layer = hm_node_find(pathway, "layers")->first; layer; layer = layer->next)
-            HM_TRY(claim_name(checker, names, hm_node_find(layer, "name")->text, layer));
-    }
-    return HM_OK;
-}
-
-hm_status hm_rule_unique_names(const hm_checker *checker, hm_node *node) {
-    hm_node_index names = {0};
-    const hm_status status = claim_names(checker, &names, node);
-    hm_node_index_free(&names);
-    return status;
-}
-
 hm_status hm_rule_shape(const hm_checker *checker, hm_node *node) {
     double units = 1;
     for (const hm_node *size = node->first; size; size = size->next) units *= size->number;

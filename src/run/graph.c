@@ -7,33 +7,49 @@
 
 #define MOST_WEIGHTS (INT64_C(1) << 34)
 
-hm_status hm_graph_of(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
-    const hm_job_pathway *pathway = &job->pathways[0];
-    if (job->pathway_count > 1)
-        return hm_fail(error, HM_BAD_INPUT, "%s: this version trains one pathway, not %d", job->pathways[1].place,
-                       job->pathway_count);
-    if (pathway->layer_count != 1)
-        return hm_fail(error, HM_BAD_INPUT, "%s: this version trains one hidden layer; \"%s\" has %d",
-                       pathway->layer_count ? pathway->layers[1].place : pathway->place, pathway->name,
-                       pathway->layer_count);
-    const hm_job_layer *hidden = &pathway->layers[0];
-    *model = (hm_model){HM_NEW(arena, hm_layer, 2), HM_NEW(arena, hm_connection, 1), .layer_count = 2,
-                        .connection_count = 1};
-    HM_TRY(hm_arena_check(arena, error));
-    model->layers[0] =
-        (hm_layer){pathway->name, HM_LOOK_UP(hm_unit_types, pathway->units), pathway->shape, .side = HM_VISIBLE};
-    model->layers[1] = (hm_layer){hidden->name, HM_LOOK_UP(hm_unit_types, hidden->units), hm_vector_shape(hidden->size),
-                                  .side = HM_HIDDEN};
-    model->connections[0] = (hm_connection){HM_LOOK_UP(hm_connection_types, hidden->connect), .lower = 0, .upper = 1};
+static hm_status check_one_hidden_layer(const hm_job *job, hm_error *error) {
+    static const char *const ADVICE = "several pathways share one as a `fusion` layer";
+    if (job->layer_count != 1)
+        return hm_fail(error, HM_BAD_INPUT, "%s: this version trains one hidden layer, not %d; %s",
+                       job->layer_count ? job->layers[1].place : job->pathways[0].place, job->layer_count, ADVICE);
+    for (const hm_job_pathway *pathway = job->pathways; pathway < job->pathways + job->pathway_count; pathway++) {
+        bool joined = false;
+        for (int i = 0; i < job->layers->below_count; i++)
+            joined |= !strcmp(job->layers->below[i].layer, pathway->name);
+        if (!joined)
+            return hm_fail(error, HM_BAD_INPUT, "%s: \"%s\" is joined to no hidden layer; %s", pathway->place,
+                           pathway->name, ADVICE);
+    }
     return HM_OK;
 }
 
-const hm_job_layer *hm_job_layer_of(const hm_job *job, const hm_model *model, const hm_connection *connection) {
-    for (int p = 0; p < job->pathway_count; p++)
-        for (int i = 0; i < job->pathways[p].layer_count; i++)
-            if (strcmp(job->pathways[p].layers[i].name, model->layers[connection->upper].name) == 0)
-                return &job->pathways[p].layers[i];
-    __builtin_unreachable(); /* the graph was made from this job */
+hm_status hm_graph_of(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
+    HM_TRY(check_one_hidden_layer(job, error));
+    int connections = 0;
+    for (int i = 0; i < job->layer_count; i++) connections += job->layers[i].below_count;
+    *model = (hm_model){HM_NEW(arena, hm_layer, job->pathway_count + job->layer_count),
+                        HM_NEW(arena, hm_connection, connections)};
+    HM_TRY(hm_arena_check(arena, error));
+    for (const hm_job_pathway *input = job->pathways; input < job->pathways + job->pathway_count; input++)
+        model->layers[model->layer_count++] =
+            (hm_layer){input->name, HM_LOOK_UP(hm_unit_types, input->units), input->shape, .side = HM_VISIBLE};
+    for (const hm_job_layer *hidden = job->layers; hidden < job->layers + job->layer_count; hidden++) {
+        for (int i = 0; i < hidden->below_count; i++)
+            model->connections[model->connection_count++] = (hm_connection){
+                HM_LOOK_UP(hm_connection_types, hidden->connect),
+                .lower = hm_model_find_layer(model, hidden->below[i].layer), .upper = model->layer_count};
+        model->layers[model->layer_count++] = (hm_layer){hidden->name, HM_LOOK_UP(hm_unit_types, hidden->units),
+                                                         hm_vector_shape(hidden->size), .side = HM_HIDDEN};
+    }
+    return HM_OK;
+}
+
+const hm_job_layer *hm_job_layer_of(const hm_job *job, int layer) { return &job->layers[layer - job->pathway_count]; }
+
+const hm_source *hm_initial_weights(const hm_job *job, int connection) {
+    const hm_job_layer *upper = job->layers;
+    for (; connection >= upper->below_count; upper++) connection -= upper->below_count;
+    return &upper->below[connection].source;
 }
 
 hm_preprocessing hm_preprocessing_of(const hm_job *job, int layer) {
@@ -55,7 +71,7 @@ hm_status hm_graph_allocate(hm_arena *arena, const hm_job *job, hm_model *model,
         const int64_t upper = hm_shape_product(&model->layers[connection->upper].shape, 0);
         if (lower * upper > MOST_WEIGHTS)
             return hm_fail(error, HM_BAD_INPUT, "%s: %" PRId64 " x %" PRId64 " weights are past the limit of 2^34",
-                           hm_job_layer_of(job, model, connection)->place, lower, upper);
+                           hm_job_layer_of(job, connection->upper)->place, lower, upper);
     }
     hm_model_allocate(arena, model);
     HM_TRY(hm_check_memory(arena->bytes, 1, hm_format(arena, "%s: the model", job->pathways[0].place), error));

@@ -9,8 +9,9 @@ HM_MUST_CHECK hm_status hm_graph_of(hm_arena *arena, const hm_job *job, hm_model
 /* Once every shape is known. Refuses a model past the limit of size, or past this machine's memory. */
 HM_MUST_CHECK hm_status hm_graph_allocate(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error);
 
-/* The job's entry for the upper layer of a connection. */
-const hm_job_layer *hm_job_layer_of(const hm_job *job, const hm_model *model, const hm_connection *connection);
+/* The job's entry for a hidden layer of its model, and its `init` for a connection. */
+const hm_job_layer *hm_job_layer_of(const hm_job *job, int layer);
+const hm_source *hm_initial_weights(const hm_job *job, int connection);
 /* No steps for a hidden layer. */
 hm_preprocessing hm_preprocessing_of(const hm_job *job, int layer);
 

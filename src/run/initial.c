@@ -11,7 +11,7 @@ hm_status hm_shape_from_init(hm_arena *arena, const hm_job *job, hm_model *model
     for (int i = 0; i < model->connection_count; i++) {
         hm_layer *lower = &model->layers[model->connections[i].lower];
         if (lower->shape.axes) continue;
-        const hm_source *weight = &hm_job_layer_of(job, model, &model->connections[i])->weight;
+        const hm_source *weight = hm_initial_weights(job, i);
         if (!weight->file)
             return hm_fail(error, HM_BAD_INPUT,
                            "%s: the size of \"%s\" is unknown; give data, a shape, or init weights",
@@ -83,13 +83,13 @@ hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *tr
         HM_TRY(import(arena, &job->pathways[i].bias, &layer->bias, true, row, fingerprint, error));
     }
     for (int i = 0; i < model->connection_count; i++) {
-        const hm_connection *connection = &model->connections[i];
-        const hm_job_layer *upper = hm_job_layer_of(job, model, connection);
-        hm_buffer *matrix = hm_weights_matrix(connection->weights);
-        if (!upper->weight.file) hm_model_randomise(model, i, job->seed);
-        HM_TRY(import(arena, &upper->weight, matrix, false, row, fingerprint, error));
-        HM_TRY(import(arena, &upper->bias, &model->layers[connection->upper].bias, true, row, fingerprint, error));
+        const hm_source *weights = hm_initial_weights(job, i);
+        if (!weights->file) hm_model_randomise(model, i, job->seed);
+        HM_TRY(
+            import(arena, weights, hm_weights_matrix(model->connections[i].weights), false, row, fingerprint, error));
     }
+    for (int i = job->pathway_count; i < model->layer_count; i++)
+        HM_TRY(import(arena, &hm_job_layer_of(job, i)->bias, &model->layers[i].bias, true, row, fingerprint, error));
     hm_model_refresh(model);
     return HM_OK;
 }

@@ -27,7 +27,7 @@ START_TEST(defaults_are_filled_in) {
     assert_schedule(job.stages->sampler.sweeps, (hm_schedule){.from = 10, .to = 10});
     assert_schedule(job.stages->optimizer.rate, (hm_schedule){.from = 0.2});
     ck_assert(job.checkpoint.every.seconds == 600 && job.checkpoint.every.updates == 0 && job.checkpoint.archive == 0);
-    ck_assert(job.pathways->shape.axes == 0 && !job.pathways->bias.file && !job.pathways->layers->weight.file);
+    ck_assert(job.pathways->shape.axes == 0 && !job.pathways->bias.file && !job.layers->below->source.file);
     ck_assert(job.splits[HM_TEST].feed_count == 0 && job.splits[HM_TEST].fraction == 0 && job.monitor.every == 0);
 }
 END_TEST
@@ -51,12 +51,12 @@ START_TEST(model_and_data_reach_the_structs) {
     ck_assert(v->shape.axes == 3 && hm_shape_product(&v->shape, 0) == 784 && tag->shape.size[0] == 10);
     ck_assert(v->step_count == 4 && v->steps[0].kind == HM_SCALE && v->steps[0].value == 255 && v->steps[1].value == 2);
     ck_assert(v->steps[2].kind == HM_THRESHOLD && v->steps[2].value == 0.5 && v->steps[3].kind == HM_SAMPLE);
-    ck_assert(tag->steps->value == -7 && tag->layer_count == 0 && v->layer_count == 2 && v->layers->size == 500);
+    ck_assert(tag->steps->value == -7 && job.layer_count == 2 && job.layers->size == 500);
     ck_assert_str_eq(v->place, "a.yaml:3:5");
     ck_assert_str_eq(v->bias.key, "/a");
-    ck_assert_str_eq(v->layers->weight.file, "/w.npy");
-    ck_assert_str_eq(v->layers->bias.file, "/b.npy");
-    ck_assert_str_eq(v->layers[1].connect, "dense");
+    ck_assert_str_eq(job.layers->below->source.file, "/w.npy");
+    ck_assert_str_eq(job.layers->bias.file, "/b.npy");
+    ck_assert_str_eq(job.layers[1].connect, "dense");
     const hm_feed *feeds = job.splits[HM_TRAIN].feeds;
     ck_assert_str_eq(feeds[0].source.file, "/a.b:c");
     ck_assert_str_eq(feeds[1].layer, "tag");
