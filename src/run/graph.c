@@ -28,7 +28,7 @@ hm_status hm_graph_of(hm_arena *arena, const hm_job *job, hm_model *model, hm_er
     int connections = 0;
     for (int i = 0; i < job->layer_count; i++) connections += job->layers[i].below_count;
     *model = (hm_model){HM_NEW(arena, hm_layer, job->pathway_count + job->layer_count),
-                        HM_NEW(arena, hm_connection, connections)};
+                        HM_NEW(arena, hm_connection, connections), .layer_count = 0};
     HM_TRY(hm_arena_check(arena, error));
     for (const hm_job_pathway *input = job->pathways; input < job->pathways + job->pathway_count; input++)
         model->layers[model->layer_count++] =

@@ -97,6 +97,11 @@ REFUSED = {
     "stages.0.objective": "fame",
 }
 TESTED_BY_NAME = ["name", "output", f"{INPUT}.shape", f"{LAYER}.name"]
+# test_fusion.py has these.
+TESTED_BY_NAME += [
+    f"model.fusion.0.{key}"
+    for key in ("name", "size", "units", "connect.type", "from", "init.weight.v", "init.bias")
+]
 # test_splits.py has these.
 TESTED_BY_NAME += [
     f"data.{split}.{key}" for split in ("valid", "test") for key in ("folds", "fold", "stratify", "group")

@@ -17,7 +17,7 @@ START_TEST(defaults_are_filled_in) {
                                "      input:\n        units: bernoulli\n        preprocess: []\n"
                                "      layers:\n      - name: h\n        size: 5\n        units: bernoulli\n"
                                "        connect: {type: dense}\n"
-                               "data:\n  seed: 1\n  train:\n    v: {file: /d/train.npy}\n"
+                               "  fusion: []\ndata:\n  seed: 1\n  train:\n    v: {file: /d/train.npy}\n"
                                "stages:\n- objective: likelihood\n  epochs: 50\n  batch: 128\n  centering: true\n"
                                "  sampler: {method: pcd, sweeps: 10, chains: 128}\n"
                                "  optimizer:\n    method: sgd\n    rate: {from: 0.2, to: 0, shape: linear}\n"
