@@ -11,6 +11,7 @@ libraries = [
   dependency('hdf5', language: 'c', version: '>= 1.10.7', include_type: 'system'),
   dependency('openmp'),
   dependency('threads'),
+  cc.find_library('dl', required: false),
   dependency('yaml-0.1', include_type: 'system'),
   dependency('jansson', include_type: 'system'),
   dependency('libpng', include_type: 'system'),

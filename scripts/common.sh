@@ -2,7 +2,8 @@
 # What the other scripts share. They run from the repository's root.
 
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkgconf openmpi-bin libopenmpi-dev libhdf5-dev libyaml-dev
-    libjansson-dev libpng-dev libzip-dev libmatio-dev libnifti2-dev libxxhash-dev zlib1g-dev)
+    libjansson-dev libpng-dev libzip-dev libmatio-dev libnifti2-dev libxxhash-dev zlib1g-dev libopenblas0-openmp
+    libscalapack-openmpi-dev)
 
 # Installs those of these Debian or Ubuntu packages, and of the build's own, that are missing.
 install_packages() {

@@ -5,7 +5,8 @@ endif
 testing = declare_dependency(include_directories: '.', dependencies: [internal, check],
   link_with: [static_library('testing', 'support/testing.c', 'support/oracle.c', dependencies: [internal, check]), core])
 
-foreach name : ['base/numbers', 'kernel/kernel', 'store/store', 'data/hdf5', 'data/packed', 'data/shuffle',
+foreach name : ['base/numbers', 'kernel/kernel', 'kernel/product',
+                'store/store', 'data/hdf5', 'data/packed', 'data/shuffle',
                 'data/text', 'data/writers', 'infer/sampling', 'learn/learning', 'evaluate/log_z']
   test(name, executable('test-' + name.replace('/', '-'), name.replace('/', '/test_') + '.c', dependencies: testing),
     suite: 'unit', timeout: 300, env: {'OMP_WAIT_POLICY': 'passive'})
@@ -22,6 +23,14 @@ ranks_test = executable('test-ranks', 'cluster/test_ranks.c', dependencies: test
 foreach ranks : ['2', '5']
   test('cluster/' + ranks + '-ranks', find_program('mpirun'), args: ['-n', ranks, ranks_test], suite: 'mpi',
     timeout: 300, env: mpi_settings)
+endforeach
+wrong_lapack = shared_module('wrong-lapack', 'data/wrong_lapack.c')
+axes_test = executable('test-axes', 'data/test_axes.c', dependencies: testing,
+  c_args: '-DWRONG_LAPACK="@0@"'.format(wrong_lapack.full_path()))
+test('data/axes', axes_test, depends: wrong_lapack, suite: 'unit', timeout: 300, env: {'OMP_WAIT_POLICY': 'passive'})
+foreach ranks : ['2', '3', '4']
+  test('data/axes-' + ranks + '-ranks', find_program('mpirun'), args: ['-n', ranks, axes_test], depends: wrong_lapack,
+    suite: 'mpi', timeout: 300, env: mpi_settings)
 endforeach
 
 subdir('job')

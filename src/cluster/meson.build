@@ -1,1 +1,1 @@
-sources = files('collectives.c', 'start.c')
+sources = files('algebra.c', 'collectives.c', 'start.c', 'symmetric.c')

@@ -1,1 +1,1 @@
-preprocess_sources = files('binarize.c', 'pipeline.c', 'runner.c', 'scale.c', 'step.c')
+preprocess_sources = files('binarize.c', 'pipeline.c', 'principal_axes.c', 'runner.c', 'scale.c', 'step.c')
