@@ -14,7 +14,7 @@ typedef struct {
     const char *names;  /* a file of words, one to a line */
     const char *alphabet;
     int64_t skip;  /* lines before a table */
-    int64_t width; /* of a file that does not state it */
+    int64_t width; /* of a file that does not state it; of documents, the commonest words to keep */
     hm_answer header, zero_based;
     char separator, decimal; /* ' ' separates by runs of blanks */
 
@@ -23,4 +23,7 @@ typedef struct {
     /* The file may settle what its numbers mean, by the words or the index 0 that it happens to hold. Not for a
      * model's data, since the next file could settle it otherwise. */
     bool finds_words;
+    /* The model's classes or vocabulary. They stand in for `names` in a table with words and in documents, and any
+     * source that has other words is refused. */
+    hm_strings known_words;
 } hm_read_options;

@@ -42,6 +42,9 @@ static const example READ[] = {
     {"\"\",\"a\",\"b\",\"c\"\n\"x\",1.5,2,3\n\"y\",4,5,-6\n", "id: 0", CLEAN " columns a b c ids x y"},
     {"\"a\" \"b\" \"c\"\n\"1\" 1.5 2 3\n\"2\" 4 5 -6\n", NULL, CLEAN " columns a b c"},
     {"row,a,b,c\n0,1.5,2,3\n1,4,5,-6\n", NULL, CLEAN " columns a b c"},
+    {"ID,a,b,c\n17,1.5,2,3\n4,4,5,-6\n", NULL, CLEAN " columns a b c ids 17 4"},
+    {"id,b,c\n1.5,2,3\n4,5,-6\n", "columns: 0-", CLEAN " columns id b c"},
+    {"id,a,b,c\nx|1,1.5,2,3\ny|2,4,5,-6\n", "columns: a..c", CLEAN " columns a b c ids x|1 y|2"},
     {"a,who,b,c\n1.5,x,2,3\n4,y,5,-6\n", "id: who", CLEAN " columns a b c ids x y"},
     {"c,note,a,b\n3,$,1.5,2\n-6,$,4,5\n", "columns: [a..b, 0]", CLEAN " columns a b c"},
     {"3,1.5,2\n-6,4,5\n", "columns: [1-, -3]", CLEAN},
@@ -120,7 +123,17 @@ static const example FOUND[] = {
     {"x,y\n1,pear\n2,fig\n3,\n", NULL, "1 1; 2 0; 3 nan columns x y words fig pear"},
     {"label\nsea lion\nsea cow\n", NULL, "1; 0 columns label words sea cow sea lion"},
     {"b a b\nc\n", "format: text", "sparse 1 2 0; 0 0 1 columns a b c words a b c"},
+    {"d c c\nb a c\nd b\n", "format: text, width: 2", "sparse 0 2; 1 1; 1 0 columns b c words b c"},
     {"0 0:1 1:2\n", NULL, "sparse 1 2"},
+};
+
+/* For a model that knows the words dog and cat. A refusal is a part of its message. */
+static const example KNOWN[] = {
+    {"x,y\n1,cat\n2,cat\n", NULL, "1 1; 2 1 columns x y words dog cat"},
+    {"1.5,2\n3,4\n", NULL, "1.5 2; 3 4"},
+    {"A cat, a cow\n", "format: text, width: 1", "sparse 0 1 columns dog cat words dog cat"},
+    {"cat\ncow\n", NULL, "line 2: \"cow\" in column 0 (counted from 0) is not one of the classes"},
+    {"cat\n", NAMES, "number 2 is \"émeu\" here"},
 };
 
 static const char *listed(const char *title, hm_strings texts) {
@@ -129,13 +142,14 @@ static const char *listed(const char *title, hm_strings texts) {
     return text;
 }
 
-static hm_status describe_file(const char *keys, bool finds_words, const char **result) {
+static hm_status describe_file(const char *keys, hm_read_options callers, const char **result) {
     const char *names = "dog\ncat \r\némeu\n\n";
     write_file("names.txt", names, strlen(names));
     hm_feed feed;
     hm_reader *reader = NULL;
     assert_ok(hm_feed_parse(&arena, hm_format(&arena, "{file: data, %s}", keys ? keys : ""), &feed, &error));
-    feed.source.options.finds_words = finds_words;
+    feed.source.options.finds_words = callers.finds_words;
+    feed.source.options.known_words = callers.known_words;
     HM_TRY(hm_source_open(&arena, &feed.source, 0, &reader, &error));
     const hm_shape *shape = hm_reader_shape(reader);
     const int64_t columns = hm_shape_product(shape, 1);
@@ -153,7 +167,7 @@ static hm_status describe_file(const char *keys, bool finds_words, const char **
 static void check_example(const example *each, bool finds_words) {
     const char *result = NULL;
     write_file("data", each->text, strlen(each->text));
-    assert_ok(describe_file(each->keys, finds_words, &result));
+    assert_ok(describe_file(each->keys, (hm_read_options){.finds_words = finds_words}, &result));
     ck_assert_str_eq(result, each->result);
 }
 
@@ -162,13 +176,27 @@ END_TEST
 
 START_TEST(words_are_found_only_when_asked) {
     check_example(&FOUND[_i], true);
-    assert_fails(describe_file(FOUND[_i].keys, false, &(const char *){NULL}), HM_BAD_INPUT, "give the source");
+    assert_fails(describe_file(FOUND[_i].keys, (hm_read_options){0}, &(const char *){NULL}), HM_BAD_INPUT,
+                 "give the source");
+}
+END_TEST
+
+START_TEST(known_words_stand_in_for_names) {
+    const hm_read_options callers = {.known_words = {(const char *const[]){"dog", "cat"}, 2}};
+    const char *result = NULL;
+    write_file("data", KNOWN[_i].text, strlen(KNOWN[_i].text));
+    const hm_status status = describe_file(KNOWN[_i].keys, callers, &result);
+    if (status == HM_OK)
+        ck_assert_str_eq(result, KNOWN[_i].result);
+    else
+        assert_fails(status, HM_BAD_INPUT, KNOWN[_i].result);
 }
 END_TEST
 
 START_TEST(refusals_name_line_and_cause) {
     write_file("data", REFUSED[_i].text, strlen(REFUSED[_i].text));
-    assert_fails(describe_file(REFUSED[_i].keys, false, &(const char *){NULL}), HM_BAD_INPUT, REFUSED[_i].result);
+    assert_fails(describe_file(REFUSED[_i].keys, (hm_read_options){0}, &(const char *){NULL}), HM_BAD_INPUT,
+                 REFUSED[_i].result);
 }
 END_TEST
 
@@ -199,6 +227,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, files_give_their_values, 0, HM_COUNT(READ));
     tcase_add_loop_test(tests, words_are_found_only_when_asked, 0, HM_COUNT(FOUND));
+    tcase_add_loop_test(tests, known_words_stand_in_for_names, 0, HM_COUNT(KNOWN));
     tcase_add_loop_test(tests, refusals_name_line_and_cause, 0, HM_COUNT(REFUSED));
     tcase_add_test(tests, numbers_round_as_strtod_does);
 }

@@ -55,6 +55,27 @@ START_TEST(csv_keeps_names_as_text_and_values_exact) {
 }
 END_TEST
 
+START_TEST(ids_come_back) {
+    static const char *const IDS[] = {"=1+1", "'-x",  "'a",   "# 1",  "a,\"b", "NA",   "7",    "s|1|",
+                                      "s|2|", "s|3|", "s|4|", "s|5|", "s|6|",  "s|7|", "s|8|", "s|9|"};
+    const int64_t rows = 2 * HM_COUNT(IDS);
+    hm_result result = {"h", (const char *const[]){"2019", "-b"}, HM_FLOAT32, {2, {rows, 2}}, 0, {IDS, HM_COUNT(IDS)}};
+    const char *path = _i ? "a.h5" : "a.csv";
+    make_noise();
+    assert_ok(save(path, result, noise));
+    assert_holds(path, NULL, 5, noise, 2 * rows);
+    hm_reader *reader = NULL;
+    const hm_reading reading = {.path = path};
+    assert_ok(hm_reader_open(&reading, &reader, &error));
+    ck_assert_int_eq(hm_reader_ids(reader).count, rows);
+    for (int row = 0; row < rows; row++) ck_assert_str_eq(hm_reader_ids(reader).items[row], IDS[row / 2]);
+    hm_reader_close(reader);
+    if (!_i) ck_assert_ptr_nonnull(strstr(read_file(path, NULL), "id,2019,'-b\n'=1+1,"));
+    result.ids.count--;
+    assert_fails(save(path, result, noise), HM_FAILED, "15 ids do not fit 32 rows");
+}
+END_TEST
+
 /* The same twelve values in each shape, drawn at 16 times their size. The probe is one pixel of the file. */
 static const struct {
     hm_shape shape;
@@ -122,6 +143,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, arrays_come_back, 0, 3);
     tcase_add_test(tests, csv_keeps_names_as_text_and_values_exact);
+    tcase_add_loop_test(tests, ids_come_back, 0, 2);
     tcase_add_loop_test(tests, pictures_are_laid_out_by_shape, 0, HM_COUNT(SHEETS));
     tcase_add_test(tests, what_does_not_fit_is_refused_at_open);
     tcase_add_loop_test(tests, a_failure_leaves_no_file, 0, HM_COUNT(NAMES));

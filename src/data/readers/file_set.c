@@ -46,7 +46,7 @@ static const char *repeated(hm_arena *arena, hm_strings texts) {
     return NULL;
 }
 
-hm_strings hm_ids_from_names(hm_arena *arena, hm_strings paths) {
+static hm_strings ids_from_names(hm_arena *arena, hm_strings paths) {
     hm_words ids = {.arena = arena};
     for (int i = 0; i < paths.count; i++) {
         const char *name = basename(paths.items[i]);
@@ -88,12 +88,18 @@ static const char *as_glob(hm_arena *arena, const char *pattern, size_t literal)
     return made ? made : "";
 }
 
-/* A basic regular expression, whose one group is the id. Each later {id} must match the same text. */
+/* A basic regular expression. Its one group is the id, and each later {id} must match the same text. Without {id}, each
+ * run of wildcards is a group. */
 static const char *as_expression(hm_arena *arena, const char *pattern) {
     const char *made = "^", *first_id = strstr(pattern, ID);
+    bool in_group = false;
     for (const char *at = pattern; *at; at++) {
         const bool negated = at[0] == '[' && at[1] == '!';
         const char *set_end = at[0] == '[' && at[1 + negated] ? strchr(at + 2 + negated, ']') : NULL;
+        if (!first_id && in_group != (set_end || *at == '*' || *at == '?')) {
+            in_group = !in_group;
+            made = hm_format(arena, "%s\\%c", made, in_group ? '(' : ')');
+        }
         if (starts_with(at, ID)) {
             made = hm_format(arena, "%s%s", made, at == first_id ? "\\([^/][^/]*\\)" : "\\1");
             at += strlen(ID) - 1;
@@ -107,7 +113,7 @@ static const char *as_expression(hm_arena *arena, const char *pattern) {
             made = hm_format(arena, "%s%s%c", made, strchr(".[\\^$", *at) ? "\\" : "", *at);
         }
     }
-    return hm_format(arena, "%s$", made);
+    return hm_format(arena, "%s%s$", made, in_group ? "\\)" : "");
 }
 
 /* Keeps the paths that match. */
@@ -131,6 +137,42 @@ static hm_status capture_ids(hm_arena *arena, const char *pattern, size_t litera
     return twice ? hm_fail(error, HM_BAD_INPUT, "%s: more than one file has the id \"%s\"", pattern, twice) : HM_OK;
 }
 
+/* The groups' texts, up to the name's ending, joined by slashes. One that repeats the last is left out. */
+static const char *wildcard_text(hm_arena *arena, const regex_t *expression, const char *path) {
+    enum { MOST_GROUPS = 16 };
+    regmatch_t found[1 + MOST_GROUPS];
+    const char *id = "", *last = "";
+    if (regexec(expression, path, HM_COUNT(found), found, 0) != 0) return id;
+    for (size_t i = 1; i < HM_COUNT(found) && found[i].rm_so >= 0; i++) {
+        const int64_t size = hm_min(found[i].rm_eo, ending_of(path) - path) - found[i].rm_so;
+        const char *text = hm_format(arena, "%.*s", (int)hm_max(0, size), path + found[i].rm_so);
+        if (!*text || strcmp(text, last) == 0) continue;
+        id = hm_format(arena, "%s%s%s", id, *id ? "/" : "", text);
+        last = text;
+    }
+    return id;
+}
+
+/* None unless each file has one of its own. */
+static hm_strings ids_from_wildcards(hm_arena *arena, const char *pattern, hm_strings paths) {
+    const size_t literal = literal_length(arena, pattern);
+    regex_t expression;
+    if (regcomp(&expression, as_expression(arena, pattern + literal), 0) != 0) return (hm_strings){0};
+    hm_words ids = {.arena = arena};
+    for (int i = 0; i < paths.count; i++) {
+        const char *id = wildcard_text(arena, &expression, paths.items[i] + strnlen(paths.items[i], literal));
+        if (*id) hm_words_add(&ids, id);
+    }
+    regfree(&expression);
+    const hm_strings all = {ids.items, ids.count};
+    return all.count < paths.count || repeated(arena, all) ? (hm_strings){0} : all;
+}
+
+hm_strings hm_ids_of_files(hm_arena *arena, const hm_file_set *files) {
+    const hm_strings matched = files->glob ? ids_from_wildcards(arena, files->glob, files->paths) : files->ids;
+    return matched.count ? matched : ids_from_names(arena, files->paths);
+}
+
 /* A folder that cannot be read would leave its files out in silence. */
 static int stop_unless_absent(const char *folder, int cause) {
     (void)folder;
@@ -152,7 +194,10 @@ hm_status hm_find_files(hm_arena *arena, const char *path, hm_file_set *files, h
     if (code == GLOB_NOSPACE) return hm_out_of_memory(error);
     if (code == GLOB_ABORTED) return hm_fail(error, HM_BAD_INPUT, "%s: a folder cannot be read", path);
     if (paths.count > 0) qsort(paths.items, (size_t)paths.count, sizeof *paths.items, by_bytes);
-    if (strstr(pattern + literal, ID)) HM_TRY(capture_ids(arena, pattern, literal, &paths, &files->ids, error));
+    if (strstr(pattern + literal, ID))
+        HM_TRY(capture_ids(arena, pattern, literal, &paths, &files->ids, error));
+    else if (!is_folder)
+        files->glob = pattern;
     HM_TRY(hm_arena_check(arena, error));
     files->paths = (hm_strings){paths.items, paths.count};
     if (paths.count > 0) return HM_OK;

@@ -6,6 +6,7 @@
 typedef struct {
     hm_strings paths; /* at least one; in a list's own order, or else by their bytes */
     hm_strings ids;   /* what {id} matched in each, with none twice; empty without {id} */
+    const char *glob; /* that found them, if it has no {id} */
 } hm_file_set;
 
 /* Whether the path is a folder, a glob or a pattern. The name of a file that exists is none of these. */
@@ -21,5 +22,5 @@ HM_MUST_CHECK hm_status hm_read_list_of_files(hm_arena *arena, const char *path,
 /* The other file of a pair, gzipped or not. NULL if the path lacks the ending `from`, or there is no such file. */
 const char *hm_partner_file(hm_arena *arena, const char *path, const char *from, const char *to);
 
-/* The names without folder and ending. Empty if two are the same. */
-hm_strings hm_ids_from_names(hm_arena *arena, hm_strings paths);
+/* What {id} or a glob's wildcards matched, or else the names without folder and ending. Empty if two are the same. */
+hm_strings hm_ids_of_files(hm_arena *arena, const hm_file_set *files);

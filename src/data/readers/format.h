@@ -30,6 +30,7 @@ struct hm_reader {
     const hm_reader_format *format;
     void *state; /* the format's own */
     hm_shape shape;
+    const hm_shape *const *part_shapes; /* for each row, the shape of its file; NULL if all rows are alike */
     int64_t rows_read;
     bool rounded_integers;
     hm_strings files;

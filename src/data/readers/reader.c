@@ -24,6 +24,18 @@ static hm_status recognise(hm_reader *reader, hm_error *error) {
     return hm_reader_refuse(reader, error, "unknown format; these are read: %s", names);
 }
 
+/* Otherwise the same numbers would stand for other things than they did in training. */
+static hm_status check_words(const hm_reader *reader, hm_error *error) {
+    const hm_strings known = reader->reading->options.known_words, own = reader->words;
+    if (!known.count || !own.count || hm_same_strings(own, known)) return HM_OK;
+    int at = 0;
+    while (at < own.count && at < known.count && strcmp(own.items[at], known.items[at]) == 0) at++;
+    return hm_reader_refuse(reader, error,
+                            "its words are not the model's: number %d is \"%s\" here and \"%s\" there; read or convert "
+                            "it with the `names` of the training data",
+                            at, at < own.count ? own.items[at] : "", at < known.count ? known.items[at] : "");
+}
+
 /* Of several files, each heeds the options for itself. */
 static hm_status open_with_options(hm_reader *reader, const char *key, hm_error *error) {
     const hm_reader_format *format = reader->format;
@@ -37,7 +49,8 @@ static hm_status open_with_options(hm_reader *reader, const char *key, hm_error 
     reader->names.words.arena = &reader->arena;
     if (options->names) HM_TRY(hm_dictionary_read(&reader->names, options->names, error));
     HM_TRY(format->open(reader, key, error));
-    return hm_choose_columns(reader, error);
+    HM_TRY(hm_choose_columns(reader, error));
+    return check_words(reader, error);
 }
 
 static hm_status open_array(hm_reader *reader, const char *path, const char *key, hm_error *error) {
@@ -86,6 +99,13 @@ hm_status hm_reader_set_shape(hm_reader *reader, const hm_shape *shape, hm_error
 }
 
 const hm_shape *hm_reader_shape(const hm_reader *reader) { return &reader->shape; }
+
+hm_shape hm_reader_row_shape(const hm_reader *reader, int64_t row) {
+    const hm_shape *array = reader->part_shapes ? reader->part_shapes[row] : &reader->shape;
+    hm_shape shape = {.axes = (int)hm_max(1, array->axes - 1), .size = {1}};
+    for (int i = 1; i < array->axes; i++) shape.size[i - 1] = array->size[i];
+    return shape;
+}
 
 const hm_sparse *hm_reader_sparse(const hm_reader *reader) { return reader->sparse; }
 

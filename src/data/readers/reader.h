@@ -14,13 +14,17 @@ typedef struct {
     /* How many values a row is known to have. Formats that do not state their width, such as svmlight, take it. */
     int64_t width;
     hm_read_options options;
-    bool is_part; /* of several files, so `path` is just a file; only several.c sets this */
+    bool any_shapes; /* several files may differ in the sizes of their rows, though not in the number of axes */
+    bool is_part;    /* of several files, so `path` is just a file; only several.c sets this */
 } hm_reading;
 
 /* The reading must outlive the reader. */
 HM_MUST_CHECK hm_status hm_reader_open(const hm_reading *reading, hm_reader **reader, hm_error *error);
 /* At least one axis and one row; at most HM_MAX_ROWS rows of HM_MAX_UNITS values. */
 const hm_shape *hm_reader_shape(const hm_reader *reader);
+/* Of one row, without the first axis; [1] where there is no other. Only with `any_shapes` can it differ from that of
+ * hm_reader_shape, which is then the first file's. */
+hm_shape hm_reader_row_shape(const hm_reader *reader, int64_t row);
 /* The next rows, row-major. The call that reads the last row also checks that the file ends soundly there. */
 HM_MUST_CHECK hm_status hm_reader_next(hm_reader *reader, float *values, int64_t rows, hm_error *error);
 /* All of a sparse file, whose rows hm_reader_next also gives; NULL for a dense one. */

@@ -9,8 +9,9 @@
 
 typedef struct {
     hm_file_set files;
-    int64_t *rows; /* of each file */
-    int index;     /* of the file that is open, or next to be */
+    hm_shape *shapes; /* of each file, as a part of the whole */
+    bool is_ragged;
+    int index; /* of the file that is open, or next to be */
     int64_t rows_left;
     hm_reading reading;
     hm_reader *file;
@@ -51,6 +52,10 @@ static hm_strings append_copies(hm_words *words, hm_strings texts) {
     return (hm_strings){words->items, words->count};
 }
 
+static bool same_rows(const hm_shape *a, const hm_shape *b) {
+    return a->axes == b->axes && memcmp(a->size + 1, b->size + 1, (size_t)(a->axes - 1) * sizeof *a->size) == 0;
+}
+
 /* The first file to be opened sets what the others must match. */
 static hm_status open_file(hm_reader *reader, int index, hm_error *error) {
     several *state = reader->state;
@@ -67,15 +72,16 @@ static hm_status open_file(hm_reader *reader, int index, hm_error *error) {
         reader->words = append_copies(&(hm_words){.arena = arena}, file->words);
         HM_TRY(hm_reader_set_shape(reader, &shape, error));
     }
-    if (shape.axes != whole->axes ||
-        memcmp(shape.size + 1, whole->size + 1, (size_t)(whole->axes - 1) * sizeof *shape.size) != 0)
+    state->is_ragged |= !same_rows(whole, &shape);
+    if (state->is_ragged && (!reader->reading->any_shapes || shape.axes != whole->axes))
         return hm_reader_refuse(file, error, "its rows have the shape [%s], but those of %s have [%s]",
                                 row_text(arena, &shape), first, row_text(arena, whole));
     if (!hm_same_strings(file->column_names, reader->column_names) || !hm_same_strings(file->words, reader->words))
         return hm_reader_refuse(file, error, "its column names or words differ from those of %s", first);
-    if (state->rows[index] && state->rows[index] != shape.size[0])
+    hm_shape *measured = &state->shapes[index];
+    if (measured->axes && (measured->size[0] != shape.size[0] || !same_rows(measured, &shape)))
         return hm_reader_refuse(file, error, "it changed while it was being read");
-    state->rows[index] = shape.size[0];
+    *measured = shape;
     return HM_OK;
 }
 
@@ -106,6 +112,20 @@ static hm_status join_sparse(hm_reader *reader, int64_t entries, hm_error *error
     return hm_hold_sparse(reader, &whole, error);
 }
 
+static hm_status list_part_shapes(hm_reader *reader, hm_error *error) {
+    const several *state = reader->state;
+    const hm_shape **each = HM_NEW(&reader->arena, const hm_shape *, reader->shape.size[0]);
+    if (!each) return hm_out_of_memory(error);
+    reader->part_shapes = each;
+    for (int i = 0; i < state->files.paths.count; i++) {
+        if (hm_shape_product(&state->shapes[i], 1) > HM_MAX_UNITS)
+            return hm_reader_refuse(reader, error, "%s has more than %" PRId64 " values", state->files.paths.items[i],
+                                    HM_MAX_UNITS);
+        for (int64_t row = 0; row < state->shapes[i].size[0]; row++) *each++ = &state->shapes[i];
+    }
+    return HM_OK;
+}
+
 static hm_status measure(hm_reader *reader, hm_error *error) {
     const several *state = reader->state;
     hm_words own_ids = {.arena = &reader->arena};
@@ -113,20 +133,20 @@ static hm_status measure(hm_reader *reader, hm_error *error) {
     bool all_one_row = true;
     for (int i = 0; i < state->files.paths.count; i++) {
         HM_TRY(open_file(reader, i, error));
-        rows += state->rows[i];
+        rows += state->shapes[i].size[0];
         entries = entries < 0 || sparse_entries(state) < 0 ? -1 : entries + sparse_entries(state);
         all_one_row &= state->file->format->is_one_row;
         reader->ids = append_copies(&own_ids, state->file->ids);
     }
     close_file(reader);
-    if (all_one_row || state->files.ids.count)
-        reader->ids = state->files.ids.count ? state->files.ids : hm_ids_from_names(&reader->arena, state->files.paths);
+    if (all_one_row || state->files.ids.count) reader->ids = hm_ids_of_files(&reader->arena, &state->files);
     HM_TRY(hm_arena_check(&reader->arena, error));
     if (reader->ids.count && reader->ids.count != rows)
         return hm_reader_refuse(reader, error, "some of its files have ids, and some have none");
     hm_shape shape = reader->shape;
     shape.size[0] = rows;
     HM_TRY(hm_reader_set_shape(reader, &shape, error));
+    if (state->is_ragged) return list_part_shapes(reader, error);
     return entries < 0 ? HM_OK : join_sparse(reader, entries, error);
 }
 
@@ -139,8 +159,8 @@ static hm_status open_several(hm_reader *reader, const char *key, hm_error *erro
     if (!state) return hm_out_of_memory(error);
     HM_TRY((reader->stream.file ? hm_read_list_of_files : hm_find_files)(arena, reader->place, &state->files, error));
     reader->files = state->files.paths;
-    state->rows = HM_NEW(arena, int64_t, reader->files.count);
-    if (!state->rows) return hm_out_of_memory(error);
+    state->shapes = HM_NEW(arena, hm_shape, reader->files.count);
+    if (!state->shapes) return hm_out_of_memory(error);
     state->reading = *reader->reading;
     state->reading.is_part = true;
     state->reading.options.finds_words &= reader->files.count == 1; /* each file would find its own */
@@ -151,14 +171,15 @@ static hm_status next(hm_reader *reader, float *values, int64_t rows, hm_error *
     if (reader->sparse) return hm_held_next(reader, values, rows, error);
     several *state = reader->state;
     while (rows > 0) {
+        const hm_shape *shape = &state->shapes[state->index];
         if (!state->file) {
             HM_TRY(open_file(reader, state->index, error));
-            state->rows_left = state->rows[state->index];
+            state->rows_left = shape->size[0];
         }
         const int64_t part = hm_min(rows, state->rows_left);
-        const int64_t own_rows = part * hm_reader_shape(state->file)->size[0] / state->rows[state->index];
+        const int64_t own_rows = part * hm_reader_shape(state->file)->size[0] / shape->size[0];
         HM_TRY(hm_reader_next(state->file, values, own_rows, error));
-        values += part * hm_shape_product(&reader->shape, 1);
+        values += part * hm_shape_product(shape, 1);
         rows -= part;
         state->rows_left -= part;
         if (state->rows_left > 0) continue;

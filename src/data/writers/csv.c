@@ -1,17 +1,19 @@
-/* CSV with a header. Each line is the row's number, then its values, with the digits that give back the same bits. */
+/* CSV with a header. Each line is the row's id or number, then its values, with the digits that give back the same
+ * bits. */
 #include <float.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
 #include <string.h>
 
+#include "data/formulas.h"
 #include "data/writers/format.h"
 
-/* A spreadsheet would run a name that starts like a formula, so an apostrophe goes before it. */
+/* A line that starts with # could pass for a comment. */
 static void put_name(FILE *file, const char *name, const char *suffix) {
-    const bool quoted = strpbrk(name, ",;\"\t\r\n") != NULL;
-    fputs(quoted ? ",\"" : ",", file);
-    if (name[0] && strchr("=+-@\t\r", name[0])) fputc('\'', file);
+    const bool quoted = strpbrk(name, ",;\"\t\r\n") || *name == '#';
+    if (quoted) fputc('"', file);
+    if (hm_is_like_a_formula(name)) fputc('\'', file);
     for (const char *c = name; *c; c++) {
         if (*c == '"') fputc('"', file);
         fputc(*c, file);
@@ -25,10 +27,11 @@ static hm_status open_csv(hm_writer *writer, hm_error *error) {
     if (!writer->state) return hm_out_of_memory(error);
     HM_TRY(hm_writer_create_file(writer, error));
     const hm_result *result = &writer->result;
-    fputs("row", writer->file);
+    fputs(result->ids.count ? "id" : "row", writer->file);
     for (int64_t column = 0; column < writer->columns; column++) {
         char suffix[24] = "";
         if (!result->columns) snprintf(suffix, sizeof suffix, "_%" PRId64, column);
+        fputc(',', writer->file);
         put_name(writer->file, result->columns ? result->columns[column] : result->name, suffix);
     }
     fputc('\n', writer->file);
@@ -41,7 +44,10 @@ static hm_status append(hm_writer *writer, const void *values, int64_t rows, hm_
     const int digits = writer->result.type == HM_FLOAT32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
     locale_t callers = uselocale(writer->state);
     for (int64_t row = 0; row < rows && !ferror(file); row++) {
-        fprintf(file, "%" PRId64, writer->rows_written + row);
+        if (writer->result.ids.count)
+            put_name(file, hm_writer_id(writer, writer->rows_written + row), "");
+        else
+            fprintf(file, "%" PRId64, writer->rows_written + row);
         for (int64_t column = 0; column < writer->columns; column++) {
             const double value = hm_writer_value(writer, values, row * writer->columns + column);
             putc_unlocked(',', file);

@@ -36,3 +36,9 @@ HM_MUST_CHECK hm_status hm_writer_create_file(hm_writer *writer, hm_error *error
 static inline double hm_writer_value(const hm_writer *writer, const void *values, int64_t index) {
     return writer->result.type == HM_FLOAT32 ? ((const float *)values)[index] : ((const double *)values)[index];
 }
+
+/* The result must have ids. */
+static inline const char *hm_writer_id(const hm_writer *writer, int64_t row) {
+    const hm_result *result = &writer->result;
+    return result->ids.items[row / (result->shape.size[0] / result->ids.count)];
+}

@@ -30,6 +30,10 @@ hm_status hm_writer_create_file(hm_writer *writer, hm_error *error) {
 }
 
 static hm_status open_by_name(hm_writer *writer, const char *path, hm_error *error) {
+    const hm_result *result = &writer->result;
+    if (result->ids.count && result->shape.size[0] % result->ids.count != 0)
+        return hm_fail(error, HM_FAILED, "%s: %d ids do not fit %" PRId64 " rows", path, result->ids.count,
+                       result->shape.size[0]);
     writer->path = hm_format(&writer->arena, "%s", path);
     HM_TRY(hm_arena_check(&writer->arena, error));
     const char *extensions = "";

@@ -3,16 +3,18 @@
 #pragma once
 #include "base/error.h"
 #include "base/shape.h"
+#include <harmonium/string_list.h>
 
 typedef struct hm_writer hm_writer;
 
 /* Pointers must stay valid until the writer is closed. */
 typedef struct {
-    const char *name;           /* the HDF5 dataset is /NAME; CSV columns are row, NAME_0, NAME_1, ... */
+    const char *name;           /* the HDF5 dataset is /NAME; CSV columns are row or id, NAME_0, NAME_1, ... */
     const char *const *columns; /* if not NULL, the CSV columns' own names */
     hm_scalar type;             /* HM_FLOAT32 or HM_FLOAT64 */
     hm_shape shape;             /* rows first */
     double white;               /* the value that a picture shows as white; 0 if the rows are not pictures */
+    hm_strings ids; /* for CSV and HDF5: none, or each for an equal run of rows, such as the samples of one input */
 } hm_result;
 
 /* HM_BAD_INPUT if the name is of no known format, the result does not fit the format, or the folder is missing. */

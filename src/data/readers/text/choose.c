@@ -25,7 +25,7 @@ static const text_format FORMATS[] = {
     [LDAC] = {"ldac", "LDA-C", hm_parse_ldac, HM_WORDS("width", "zero_based"), HM_WORDS(".ldac", ".lda-c")},
     [MARKET] = {"mtx", "Matrix Market", hm_parse_market, NONE, HM_WORDS(".mtx")},
     [FASTA] = {"fasta", "FASTA", hm_parse_fasta, HM_WORDS("alphabet"), HM_WORDS(".fasta", ".fa", ".a2m", ".a3m")},
-    [DOCUMENTS] = {"text", "text", hm_parse_documents, NONE, NONE},
+    [DOCUMENTS] = {"text", "text", hm_parse_documents, HM_WORDS("width"), NONE},
 };
 
 static const text_format *named_format(const hm_parsing *parsing) {

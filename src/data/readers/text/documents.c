@@ -1,6 +1,6 @@
 /* Text with one document to a line, as counts of words. A word is a run of letters and digits, in lower case. */
 #include <limits.h>
-#include <locale.h>
+#include <stdlib.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -47,11 +47,42 @@ static hm_status check_vocabulary(const hm_parsing *parsing, hm_strings names) {
     return HM_OK;
 }
 
+typedef struct {
+    const char *word;
+    int64_t count;
+    int32_t column;
+} tally;
+
+/* Ties go by the words' bytes, so that the order of the documents does not matter. */
+static int commonest_first(const void *a, const void *b) {
+    const tally *first = a, *second = b;
+    return first->count == second->count ? strcmp(first->word, second->word) : first->count > second->count ? -1 : 1;
+}
+
+static hm_status keep_commonest(const hm_parsing *parsing, hm_entries *entries) {
+    hm_reader *reader = parsing->reader;
+    const hm_strings all = hm_dictionary_words(&reader->names);
+    tally *tallies = HM_NEW(parsing->scratch, tally, all.count);
+    int32_t *places = HM_NEW(parsing->scratch, int32_t, all.count); /* counted from 1 */
+    if (!tallies || !places) return hm_out_of_memory(parsing->error);
+    for (int32_t i = 0; i < all.count; i++) tallies[i] = (tally){all.items[i], 0, i};
+    for (int64_t i = 0; i < entries->count; i++) tallies[entries->column[i]].count++;
+    qsort(tallies, (size_t)all.count, sizeof *tallies, commonest_first);
+    reader->names = (hm_dictionary){.words.arena = &reader->arena};
+    for (int64_t i = 0; i < hm_min(all.count, parsing->options->width); i++)
+        places[tallies[i].column] = hm_dictionary_add(&reader->names, hm_span_of(tallies[i].word)) + 1;
+    const hm_entries found = *entries;
+    entries->count = 0;
+    for (int64_t i = 0; i < found.count; i++)
+        if (places[found.column[i]]) hm_entries_add(entries, found.row[i], places[found.column[i]] - 1, 1);
+    return HM_OK;
+}
+
 static hm_status count_words(const hm_parsing *parsing) {
     hm_reader *reader = parsing->reader;
     hm_dictionary *vocabulary = &reader->names;
     const bool is_fixed = vocabulary->words.count > 0;
-    HM_TRY(check_vocabulary(parsing, hm_dictionary_words(vocabulary)));
+    if (parsing->options->names) HM_TRY(check_vocabulary(parsing, hm_dictionary_words(vocabulary)));
     hm_entries entries = hm_entries_new(parsing->scratch, (parsing->text->end - parsing->text->start) / 2);
     HM_TRY(hm_arena_check(parsing->scratch, parsing->error));
     int64_t rows = 0;
@@ -64,6 +95,7 @@ static hm_status count_words(const hm_parsing *parsing) {
                                             : hm_dictionary_add(vocabulary, span_of(&next));
             if (column >= 0) hm_entries_add(&entries, rows, column, 1);
         }
+    if (!is_fixed && parsing->options->width) HM_TRY(keep_commonest(parsing, &entries));
     const int32_t *sorted = is_fixed ? NULL : hm_dictionary_sort(vocabulary);
     HM_TRY(hm_arena_check(&reader->arena, parsing->error));
     for (int64_t i = 0; sorted && i < entries.count; i++) entries.column[i] = sorted[entries.column[i]];
@@ -72,14 +104,11 @@ static hm_status count_words(const hm_parsing *parsing) {
 }
 
 hm_status hm_parse_documents(const hm_parsing *parsing) {
-    if (!parsing->options->names && !parsing->options->finds_words)
+    if (!hm_has_given_words(parsing) && !parsing->options->finds_words)
         return hm_reader_refuse(parsing->reader, parsing->error,
                                 "text needs a vocabulary; give the source `names`, a file with one word to a line");
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (!unicode) return hm_fail(parsing->error, HM_FAILED, "%s: text needs the locale C.UTF-8", parsing->text->path);
-    locale_t callers = uselocale(unicode);
-    const hm_status status = count_words(parsing);
-    uselocale(callers);
-    freelocale(unicode);
-    return status;
+    if (parsing->options->names && parsing->options->width)
+        return hm_reader_refuse(parsing->reader, parsing->error, "`names` is its vocabulary, so leave out `width`");
+    HM_TRY(hm_adopt_known_words(parsing));
+    return hm_parse_in_unicode(parsing, count_words);
 }

@@ -141,10 +141,16 @@ static bool has_plain_name(const hm_sampled *row) {
     return false;
 }
 
+/* Our own results have one of these above their first column, whatever the others are called. */
+static bool starts_like_a_result(const hm_layout *layout) {
+    const hm_span corner = layout->sample->cells[0].text;
+    return hm_span_is(corner, "id") || (hm_span_is(corner, "row") && !layout->has_words[0]);
+}
+
 static hm_status decide(const hm_parsing *parsing, const hm_layout *layout, hm_answer *is_header) {
     const hm_sampled *row = layout->sample;
     const char *line = row->record.start;
-    *is_header = is_numbered_header(layout);
+    *is_header = starts_like_a_result(layout) ? HM_YES : is_numbered_header(layout);
     if (*is_header == HM_YES) return HM_OK;
     if (*is_header == HM_UNSAID)
         return hm_parsing_refuse(parsing, line, "it may be values, or the columns' numbers; " SAY_HEADER);

@@ -18,9 +18,22 @@ static bool is_all_words(const char *line) {
     return !hm_span_size(token);
 }
 
-/* The first that splits most records, or else the last record, since titles may outnumber a few rows. A comma may be a
- * decimal mark and a space may be padding, so they come last. */
+static bool splits_evenly(const char *start, char separator) {
+    const hm_record first = hm_record_at(start, separator);
+    if (first.count < 2) return false;
+    int records = 0;
+    for (hm_record record = first; belongs_to_sample(record, records, start);
+         record = hm_record_at(record.end, separator), records++)
+        if (record.count != first.count) return false;
+    return true;
+}
+
+/* The first that splits all records alike, though ids may hold another. Or else the first that splits most records, or
+ * else the last record, since titles may outnumber a few rows. A comma may be a decimal mark and a space may be
+ * padding, so they come last. */
 static char guess_separator(const char *start) {
+    for (const char *separator = "\t;|,"; *separator; separator++)
+        if (splits_evenly(start, *separator)) return *separator;
     char splits_last = 0;
     for (const char *separator = "\t;|, "; *separator; separator++) {
         int records = 0, split = 0;

@@ -2,13 +2,14 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "data/formulas.h"
 #include "data/readers/columns.h"
 #include "data/readers/text/layout.h"
 #include "data/readers/text/number.h"
 
 enum { UNREAD = -1, ROWS_THAT_SHOW_AN_INDEX = 8 };
 
-static const char *const INDEX_NAMES[] = {"row", "index", "id", NULL};
+static const char *const INDEX_NAMES[] = {"row", "index", NULL};
 
 typedef struct {
     const hm_parsing *parsing;
@@ -30,13 +31,19 @@ static const char *column_title(const table *self, int64_t cell) {
 
 static int64_t end_cell(const table *self) { return self->layout.columns.first + self->layout.columns.count; }
 
+/* A column's name or a row's id, without the apostrophe that keeps a spreadsheet from running it. */
+static const char *name_in(const table *self, hm_cell cell) {
+    const char *name = hm_span_copy(&self->parsing->reader->arena, hm_cell_word(self->parsing->scratch, cell));
+    return name + (*name == '\'' && hm_is_like_a_formula(name));
+}
+
 static hm_status name_columns(table *self) {
     const hm_layout *layout = &self->layout;
     hm_reader *reader = self->parsing->reader;
     self->first = layout->columns.first;
     if (!layout->names) {
         const bool has_words = memchr(layout->has_words, true, (size_t)layout->cells);
-        if (!has_words && reader->names.words.count == layout->columns.count) {
+        if (!has_words && self->parsing->options->names && reader->names.words.count == layout->columns.count) {
             self->names = hm_dictionary_words(&reader->names);
             reader->names = (hm_dictionary){.words.arena = &reader->arena}; /* they are not classes too */
         }
@@ -47,7 +54,7 @@ static hm_status name_columns(table *self) {
     self->first += layout->columns.count > 1 && (!hm_span_size(corner) || hm_span_is(corner, "unnamed: 0"));
     hm_words names = {.arena = &reader->arena};
     for (int64_t cell = self->first; cell < end_cell(self); cell++)
-        hm_words_add(&names, hm_span_copy(&reader->arena, hm_cell_word(self->parsing->scratch, layout->names[cell])));
+        hm_words_add(&names, name_in(self, layout->names[cell]));
     self->names = (hm_strings){names.items, names.count};
     return hm_arena_check(&reader->arena, self->parsing->error);
 }
@@ -79,12 +86,21 @@ static hm_status find_named_index(const table *self, bool *is_index) {
                              "`columns: 0-` to read it");
 }
 
+/* A first column named "id" holds the ids, unless `columns` asks for it. */
+static bool starts_with_ids(const table *self, hm_column_list chosen) {
+    const hm_layout *layout = &self->layout;
+    for (int64_t i = 0; self->parsing->options->columns.count && i < chosen.count; i++)
+        if (chosen.items[i] == 0) return false;
+    return layout->names && end_cell(self) - self->first > 1 && hm_span_is(layout->names[self->first].text, "id");
+}
+
 static hm_status choose_columns(table *self) {
     const hm_parsing *parsing = self->parsing;
     hm_reader *reader = parsing->reader;
     hm_column_list chosen;
     bool has_index = false;
     HM_TRY(hm_list_columns(reader, self->names, end_cell(self) - self->first, &chosen, parsing->error));
+    if (self->id == UNREAD && starts_with_ids(self, chosen)) self->id = self->first;
     if (!parsing->options->columns.count) HM_TRY(find_named_index(self, &has_index));
     self->targets = HM_NEW(parsing->scratch, int32_t, self->layout.cells);
     if (!self->targets) return hm_out_of_memory(parsing->error);
@@ -140,10 +156,12 @@ static hm_status choose_decimal_mark(table *self) {
 static hm_status read_word(const table *self, int64_t cell, hm_span word, const char *at, float *value) {
     const hm_parsing *parsing = self->parsing;
     const char *cause = NULL;
-    if (!self->layout.has_words[cell] || (!parsing->options->names && !hm_has_letter(word)))
+    if (!self->layout.has_words[cell] || (!hm_has_given_words(parsing) && !hm_has_letter(word)))
         cause = "is not a number; mend it, or leave the column out with `columns`";
     else if (parsing->options->names)
         cause = "is not one of the source's `names`";
+    else if (parsing->options->known_words.count)
+        cause = "is not one of the classes that the model was trained on";
     else if (!parsing->options->finds_words)
         cause = "is a word; give the source `names`, a file of the classes in order, or leave the column out with "
                 "`id` or `columns`";
@@ -197,8 +215,7 @@ static hm_status read_row(const table *self, const char **line, float *values, c
         hm_cell found;
         at = hm_scan_cell(at, separator, &found);
         if (cell >= cells && hm_span_size(found.text)) return refuse_length(self, *line);
-        if (cell == self->id)
-            *id = hm_span_copy(&self->parsing->reader->arena, hm_cell_word(self->parsing->scratch, found));
+        if (cell == self->id) *id = name_in(self, found);
         if (target == UNREAD) continue;
         const hm_status status = read_cell(self, cell, found, &values[target]);
         if (status != HM_OK) return hm_record_at(*line, separator).count == cells ? status : refuse_length(self, *line);
@@ -238,14 +255,18 @@ static hm_status read_rows(const table *self) {
     int64_t rows = 0;
     for (const char *line = body.start; *(line = hm_skip_empty_records(line, self->layout.separator)); rows++)
         HM_TRY(read_row(self, &line, values + rows * self->width, self->id == UNREAD ? ids : ids + rows));
-    if (self->has_words && !parsing->options->names) HM_TRY(sort_classes(self, values, rows));
-    if (self->has_words) reader->words = hm_dictionary_words(&reader->names);
+    if (self->has_words && !hm_has_given_words(parsing)) HM_TRY(sort_classes(self, values, rows));
+    if (self->has_words)
+        reader->words = hm_dictionary_words(&reader->names);
+    else if (!parsing->options->names)
+        reader->names = (hm_dictionary){0}; /* known words name no columns */
     if (self->id != UNREAD) reader->ids = (hm_strings){ids, (int)rows};
     return hm_hold_dense(reader, &(hm_shape){2, {rows, self->width}}, values, parsing->error);
 }
 
 hm_status hm_parse_table(const hm_parsing *parsing) {
     table self = {.parsing = parsing};
+    HM_TRY(hm_adopt_known_words(parsing));
     HM_TRY(hm_layout_survey(parsing, &self.layout));
     HM_TRY(hm_layout_find_header(parsing, &self.layout));
     hm_layout_trim(&self.layout);
