@@ -5,7 +5,8 @@ endif
 testing = declare_dependency(include_directories: '.', dependencies: [internal, check],
   link_with: [static_library('testing', 'support/testing.c', 'support/oracle.c', dependencies: [internal, check]), core])
 
-foreach name : ['base/numbers', 'kernel/kernel', 'kernel/product',
+foreach name : ['base/memory', 'data/seeker',
+                'base/numbers', 'kernel/kernel', 'kernel/product',
                 'store/store', 'data/hdf5', 'data/packed', 'data/shuffle',
                 'data/several', 'data/text', 'data/writers', 'infer/sampling', 'learn/learning', 'evaluate/log_z']
   test(name, executable('test-' + name.replace('/', '-'), name.replace('/', '/test_') + '.c', dependencies: testing),

@@ -1,22 +1,43 @@
 #include "data/shuffle.h"
 
-/* Blocks are permuted over the whole data, and then rows within a window. A window is thus 4,096 runs of consecutive
- * rows from all over the file: batches are well mixed even if the file is sorted, and a window can be read quickly. */
-enum { BLOCK_ROWS = 64, WINDOW_ROWS = 1 << 18 };
+/* Trained models depend on these. */
+enum { WINDOW_VALUES = 1 << 26, MOST_WINDOW_ROWS = 1 << 18, MOST_BLOCK_ROWS = 64, FEWEST_BLOCKS = 1024 };
+
+hm_order hm_order_new(hm_key key, int64_t rows, int64_t width) {
+    const int64_t window_rows = hm_max(1, hm_min(MOST_WINDOW_ROWS, WINDOW_VALUES / hm_max(1, width)));
+    const int64_t block_rows = hm_max(1, hm_min(MOST_BLOCK_ROWS, window_rows / FEWEST_BLOCKS));
+    return (hm_order){key, rows, block_rows, window_rows / block_rows * block_rows};
+}
+
+hm_window hm_window_at(const hm_order *order, int64_t position) {
+    const int64_t epoch = position / order->rows, index = position % order->rows / order->window_rows;
+    const int64_t start = index * order->window_rows;
+    const hm_key block_key = hm_key_at(order->key, epoch);
+    const hm_range positions = {epoch * order->rows + start, hm_min(order->window_rows, order->rows - start)};
+    return (hm_window){positions, block_key, hm_key_at(block_key, index)};
+}
+
+int64_t hm_window_slot(const hm_window *window, int64_t position) {
+    return hm_permute(window->slot_key, window->positions.count, position - window->positions.first);
+}
+
+int64_t hm_window_row(const hm_order *order, const hm_window *window, int64_t slot) {
+    const int64_t size = order->block_rows, whole_blocks = order->rows / size;
+    const int64_t place = window->positions.first % order->rows + slot, block = place / size;
+    const bool moves = order->rows > order->window_rows && block < whole_blocks;
+    return moves ? hm_permute(window->block_key, whole_blocks, block) * size + place % size : place;
+}
+
+void hm_order_rows(const hm_order *order, hm_range positions, int64_t *rows) {
+    hm_window window = {0};
+    for (int64_t i = 0; i < positions.count; i++) {
+        const int64_t position = positions.first + i;
+        if (position >= window.positions.first + window.positions.count) window = hm_window_at(order, position);
+        rows[i] = hm_window_row(order, &window, hm_window_slot(&window, position));
+    }
+}
 
 void hm_shuffle(hm_key key, int64_t row_count, hm_range positions, int64_t *rows) {
-    const int64_t whole_blocks = row_count / BLOCK_ROWS;
-    hm_key block_key = {0}, window_key = {0};
-    for (int64_t i = 0; i < positions.count; i++) {
-        const int64_t epoch = (positions.first + i) / row_count, position = (positions.first + i) % row_count;
-        const int64_t window = position / WINDOW_ROWS, start = window * WINDOW_ROWS;
-        if (i == 0 || position == start) {
-            block_key = hm_key_at(key, epoch);
-            window_key = hm_key_at(block_key, window);
-        }
-        const int64_t slot = start + hm_permute(window_key, hm_min(WINDOW_ROWS, row_count - start), position - start);
-        const int64_t block = slot / BLOCK_ROWS;
-        const bool moves = row_count > WINDOW_ROWS && block < whole_blocks;
-        rows[i] = moves ? hm_permute(block_key, whole_blocks, block) * BLOCK_ROWS + slot % BLOCK_ROWS : slot;
-    }
+    const hm_order order = hm_order_new(key, row_count, 1);
+    hm_order_rows(&order, positions, rows);
 }

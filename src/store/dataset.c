@@ -126,6 +126,7 @@ static void plan_chunks(hm_h5_task *task, hm_dataset *dataset, hid_t creation, i
         chunk.size[i] = hm_max(1, hm_min((int64_t)size[i], layout->shape.size[i]));
         grid.size[i] = (layout->shape.size[i] - 1) / chunk.size[i] + 1;
     }
+    layout->chunk_rows = chunk.size[0];
     const int64_t chunks = hm_h5_array_bytes(&grid, 1);
     check_chunks_written(task, dataset->id, creation, chunks);
     const int64_t chunks_down = hm_min(layout->band / chunk.size[0], USUAL_BAND_CHUNKS / (chunks / grid.size[0]));
@@ -149,6 +150,9 @@ static void plan_reads(hm_h5_task *task, hm_dataset *dataset, size_t stored_size
         plan_chunks(task, dataset, creation, row_bytes);
     } else {
         hm_h5_check_storage(task, dataset->id, stored_bytes);
+        const haddr_t offset = task->status == HM_OK && !dataset->as_doubles ? H5Dget_offset(dataset->id) : HADDR_UNDEF;
+        if (offset != HADDR_UNDEF && offset <= (haddr_t)(task->file->bytes - stored_bytes))
+            layout->offset = (int64_t)offset;
     }
     layout->band = hm_min(layout->band, layout->shape.size[0]);
 }
@@ -178,6 +182,7 @@ hm_status hm_dataset_open(const char *path, const char *key, hm_dataset **datase
 
 hm_status hm_dataset_read(hm_dataset *dataset, hm_range rows, void *elements, hm_error *error) {
     hm_h5_task task = hm_h5_start(&dataset->file, dataset->layout.name, error);
+    hm_h5_check(&task, H5Eset_auto2(H5E_DEFAULT, NULL, NULL)); /* each thread may have its own setting */
     const hid_t type = dataset->as_doubles ? H5T_NATIVE_DOUBLE : hm_h5_hold(&task, H5Dget_type(dataset->id));
     const hm_h5_slab slab = hm_h5_select(&task, &dataset->layout.shape, rows);
     if (task.status == HM_OK)

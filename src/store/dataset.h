@@ -11,7 +11,9 @@ typedef struct {
     const char *name; /* absolute; valid until the dataset is closed */
     hm_shape shape;   /* as the file claims it: it may be empty or absurd */
     hm_element element;
-    int64_t band; /* reading this many rows at a time, from row 0, unpacks each chunk once in moderate memory */
+    int64_t band;       /* reading this many rows at a time, from row 0, unpacks each chunk once in moderate memory */
+    int64_t chunk_rows; /* 0 without chunks */
+    int64_t offset;     /* in the file, if the elements lie there bare and in order; otherwise 0 */
     /* A sparse matrix is a group, with no element and no band. These name its datasets; a dense array has none. */
     const char *values, *indices, *starts;
     bool by_columns;

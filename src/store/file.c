@@ -43,6 +43,7 @@ void hm_h5_abandon(hm_h5_file *file, hid_t *dataset) {
     hm_h5_task task = hm_h5_start(file, NULL, &ignored);
     hm_h5_close(&task, dataset);
     hm_h5_close(&task, &file->id);
+    ignored.status = hm_h5_finish(&task);
 }
 
 hid_t hm_h5_timeless(hm_h5_task *task, hid_t list_class) {

@@ -1,12 +1,20 @@
 #include "store/task.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/shape.h"
+
+static pthread_mutex_t library = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+hm_h5_task hm_h5_start(hm_h5_file *file, const char *name, hm_error *error) {
+    pthread_mutex_lock(&library);
+    return (hm_h5_task){.file = file, .name = name, .error = error};
+}
 
 typedef struct {
     int system_error;
@@ -64,7 +72,9 @@ static herr_t close_by_type(hid_t id) {
 }
 
 void hm_h5_close(hm_h5_task *task, hid_t *id) {
+    pthread_mutex_lock(&library);
     if (*id > 0) hm_h5_check(task, close_by_type(*id));
+    pthread_mutex_unlock(&library);
     *id = 0; /* even after a failure: closing a file again would crash */
 }
 
@@ -81,5 +91,6 @@ void hm_h5_fail(hm_h5_task *task, hm_status status, const char *format, ...) {
 
 hm_status hm_h5_finish(hm_h5_task *task) {
     while (task->held_count > 0) hm_h5_close(task, &task->held[--task->held_count]);
+    pthread_mutex_unlock(&library);
     return task->status;
 }

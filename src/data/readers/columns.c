@@ -8,6 +8,13 @@
 
 enum { SLAB_VALUES = 1 << 15 };
 
+/* Of dense rows, as they are read. A sparse matrix is narrowed at once, and needs none of this. */
+struct hm_narrowing {
+    hm_column_list list;
+    int64_t width, slab_rows;
+    float *slab;
+};
+
 static int count_named(hm_strings names, const char *name, int64_t *column) {
     int found = 0;
     for (int i = 0; i < names.count; i++) {
@@ -80,20 +87,34 @@ static hm_status narrow_sparse(hm_reader *reader, hm_column_list list, hm_arena 
     return hm_hold_entries(reader, &entries, all->rows, list.count, error);
 }
 
-static hm_status narrow_dense(hm_reader *reader, hm_column_list list, hm_arena *scratch, hm_error *error) {
-    const int64_t rows = reader->shape.size[0], columns = reader->shape.size[1];
-    const int64_t slab_rows = hm_divide_up(SLAB_VALUES, columns);
-    float *slab = HM_NEW(scratch, float, (slab_rows * columns));
-    float *values = HM_NEW(&reader->arena, float, (rows * list.count)), *next = values;
-    if (!slab || !values) return hm_out_of_memory(error);
-    for (int64_t first = 0; first < rows; first += slab_rows) {
-        const int64_t count = hm_min(slab_rows, rows - first);
-        HM_TRY(hm_reader_next(reader, slab, count, error));
-        for (int64_t row = 0; row < count; row++)
-            for (int64_t i = 0; i < list.count; i++) *next++ = slab[row * columns + list.items[i]];
+static hm_status narrow_dense(hm_reader *reader, hm_column_list list, hm_error *error) {
+    struct hm_narrowing *self = reader->narrowing;
+    const int64_t width = reader->shape.size[1], slab_rows = hm_divide_up(SLAB_VALUES, width);
+    *self = (struct hm_narrowing){list, width, slab_rows, HM_NEW(&reader->arena, float, (slab_rows * width))};
+    if (hm_reader_placement(reader)) {
+        reader->placement.parts[0].columns = list.items;
+        reader->placement.columns = list.count;
     }
-    reader->rows_read = 0;
-    return hm_hold_dense(reader, &(hm_shape){2, {rows, list.count}}, values, error);
+    return hm_reader_set_shape(reader, &(hm_shape){2, {reader->shape.size[0], list.count}}, error);
+}
+
+/* For the length of this call, the format sees the reader as it left it. */
+hm_status hm_narrowed_next(hm_reader *reader, float *values, int64_t rows, hm_error *error) {
+    if (reader->sparse) return hm_held_next(reader, values, rows, error);
+    const struct hm_narrowing *self = reader->narrowing;
+    const int64_t first = reader->rows_read;
+    hm_status status = HM_OK;
+    reader->shape.size[1] = self->width;
+    for (; status == HM_OK && reader->rows_read < first + rows; reader->rows_read += self->slab_rows) {
+        const int64_t count = hm_min(self->slab_rows, first + rows - reader->rows_read);
+        status = reader->format->next(reader, self->slab, count, error);
+        for (int64_t row = 0; row < count; row++)
+            for (int64_t i = 0; i < self->list.count; i++)
+                *values++ = self->slab[row * self->width + self->list.items[i]];
+    }
+    reader->shape.size[1] = self->list.count;
+    reader->rows_read = first;
+    return status;
 }
 
 static hm_status narrow(hm_reader *reader, hm_error *error) {
@@ -107,10 +128,12 @@ static hm_status narrow(hm_reader *reader, hm_error *error) {
     const bool words_are_columns = reader->words.items == reader->column_names.items;
     reader->column_names = (hm_strings){names.items, names.count};
     if (words_are_columns) reader->words = reader->column_names;
+    reader->narrowing = HM_NEW(&reader->arena, struct hm_narrowing, 1);
+    if (!reader->narrowing) return hm_out_of_memory(error);
     hm_arena scratch = {0};
-    const hm_status status = (reader->sparse ? narrow_sparse : narrow_dense)(reader, list, &scratch, error);
+    const hm_status status =
+        reader->sparse ? narrow_sparse(reader, list, &scratch, error) : narrow_dense(reader, list, error);
     hm_arena_free(&scratch);
-    reader->is_narrowed = true;
     return status == HM_OK ? hm_arena_check(&reader->arena, error) : status;
 }
 

@@ -17,3 +17,5 @@ HM_MUST_CHECK hm_status hm_list_columns(hm_reader *reader, hm_strings names, int
 
 /* Once the format is open: names the columns, and narrows the reader to those asked for, unless the format has. */
 HM_MUST_CHECK hm_status hm_choose_columns(hm_reader *reader, hm_error *error);
+/* In place of the format's `next`, for a reader that this has narrowed. */
+HM_MUST_CHECK hm_status hm_narrowed_next(hm_reader *reader, float *values, int64_t rows, hm_error *error);

@@ -32,7 +32,7 @@ static inline uint64_t swap64(uint64_t bits) { return __builtin_bswap64(bits); }
 
 #define TYPE(kind, size) (16 * (kind) + (size))
 
-static void to_floats(hm_element element, const void *restrict elements, size_t count, float *restrict values) {
+void hm_to_floats(hm_element element, const void *restrict elements, size_t count, float *restrict values) {
     switch (TYPE(element.kind, element.size)) {
     case TYPE(HM_BOOLEAN, 1): CONVERT(8, uint8_t, from_boolean);
     case TYPE(HM_UNSIGNED, 1): CONVERT(8, uint8_t, (float));
@@ -60,7 +60,7 @@ int64_t hm_integer_at(hm_element element, const void *elements, int64_t index) {
 
 void hm_convert(hm_reader *reader, hm_element element, const void *restrict elements, size_t count,
                 float *restrict values) {
-    to_floats(element, elements, count, values);
+    hm_to_floats(element, elements, count, values);
     if (element.kind == HM_REAL || element.size < sizeof(float)) return;
     for (size_t i = 0; i < count; i++)
         if (fabsf(values[i]) >= 0x1p24F && (long double)values[i] != hm_integer_at(element, elements, (int64_t)i))

@@ -3,7 +3,9 @@
 #include "data/readers/format.h"
 #include "store/element.h"
 
-/* Rounds to nearest; what is too large for a float becomes infinite. Tells the reader if an integer was changed. */
+/* Rounds to nearest; what is too large for a float becomes infinite. */
+void hm_to_floats(hm_element element, const void *restrict elements, size_t count, float *restrict values);
+/* Also tells the reader if an integer was changed. */
 void hm_convert(hm_reader *reader, hm_element element, const void *restrict elements, size_t count,
                 float *restrict values);
 

@@ -1,6 +1,7 @@
 /* What an input format supplies. A new one is a file here and a row of the table in reader.c. */
 #pragma once
 #include "base/arena.h"
+#include "data/readers/placement.h"
 #include "data/readers/reader.h"
 #include "data/readers/stream.h"
 #include "data/readers/text/dictionary.h"
@@ -37,9 +38,10 @@ struct hm_reader {
     const float *dense; /* see held.h */
     const hm_sparse *sparse;
     hm_strings ids, column_names, words;
-    hm_dictionary names;     /* the source's, or the words found in the file */
-    bool has_chosen_columns; /* the format itself heeds `columns` */
-    bool is_narrowed;        /* to some columns, which are held; the format is not asked again */
+    hm_dictionary names;            /* the source's, or the words found in the file */
+    bool has_chosen_columns;        /* the format itself heeds `columns` */
+    struct hm_narrowing *narrowing; /* if columns.c heeds it instead */
+    hm_placement placement;
 };
 
 #define hm_reader_refuse(reader, error, format, ...)                                                                   \

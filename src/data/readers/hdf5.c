@@ -70,6 +70,15 @@ static hm_status hold_reversed(hm_reader *reader, const banded *state, hm_error 
     return hm_packed_hold(reader, &array, error);
 }
 
+static hm_status leave_in_file(hm_reader *reader, const hm_dataset_layout *layout, hm_error *error) {
+    HM_TRY(hm_reader_set_shape(reader, &layout->shape, error));
+    hm_place_rows(reader, (hm_part){.element = layout->element,
+                                    .offset = layout->offset,
+                                    .key = layout->offset ? NULL : layout->name,
+                                    .chunk_rows = layout->chunk_rows});
+    return HM_OK;
+}
+
 static hm_status read_lists(hm_reader *reader, hm_dataset *dataset, hm_error *error) {
     HM_TRY(hm_dataset_texts(dataset, HM_IDS_ENDING, &reader->ids, error));
     if (reader->ids.count && reader->ids.count != reader->shape.size[0])
@@ -95,7 +104,7 @@ static hm_status open_hdf5(hm_reader *reader, const char *key, hm_error *error) 
     else if (hm_stream_holds(&reader->stream, 0, "MATLAB "))
         HM_TRY(hold_reversed(reader, state, error));
     else
-        HM_TRY(hm_reader_set_shape(reader, &state->layout.shape, error));
+        HM_TRY(leave_in_file(reader, &state->layout, error));
     return read_lists(reader, state->dataset, error);
 }
 

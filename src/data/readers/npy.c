@@ -114,7 +114,10 @@ static hm_status open_npy(hm_reader *reader, const char *key, hm_error *error) {
     (void)key;
     hm_packing packing;
     HM_TRY(hm_npy_read_header(reader, &packing, error));
-    return hm_packed_open(reader, &packing, error);
+    HM_TRY(hm_packed_open(reader, &packing, error));
+    if (!reader->stream.gzipped && !packing.column_major)
+        hm_place_rows(reader, (hm_part){.element = packing.element, .offset = gztell(reader->stream.file)});
+    return HM_OK;
 }
 
 const hm_reader_format hm_reader_npy = {

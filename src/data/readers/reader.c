@@ -124,7 +124,7 @@ bool hm_reader_rounded_integers(const hm_reader *reader) { return reader->rounde
 hm_status hm_reader_next(hm_reader *reader, float *values, int64_t rows, hm_error *error) {
     if (rows < 0 || rows > reader->shape.size[0] - reader->rows_read)
         return hm_fail(error, HM_FAILED, "%s: %" PRId64 " rows run past the end of the array", reader->place, rows);
-    if (rows > 0) HM_TRY((reader->is_narrowed ? hm_held_next : reader->format->next)(reader, values, rows, error));
+    if (rows > 0) HM_TRY((reader->narrowing ? hm_narrowed_next : reader->format->next)(reader, values, rows, error));
     reader->rows_read += rows;
     return HM_OK;
 }

@@ -1,0 +1,1 @@
+streaming_sources = files('seeker.c', 'transfer.c')
