@@ -30,7 +30,7 @@ subdir('tests')
 if get_option('fuzz')
   subdir('tests/fuzz')
 else # only compiled, so that the build and the linter notice if it breaks
-  static_library('fuzz-target', 'tests/fuzz/fuzz_text.c', dependencies: internal)
+  static_library('fuzz-target', 'tests/fuzz/fuzz_file.c', 'tests/fuzz/fuzz_paths.c', dependencies: internal)
 endif
 
 install_subdir('include/harmonium', install_dir: get_option('includedir'))

@@ -22,6 +22,12 @@ static inline void hm_words_add_all(hm_words *words, const char *const *items, i
     for (int i = 0; i < count; i++) hm_words_add(words, items[i]);
 }
 
+/* The copies are in the list's arena. Returns the whole list. */
+static inline hm_strings hm_words_add_copies(hm_words *words, hm_strings texts) {
+    for (int i = 0; i < texts.count; i++) hm_words_add(words, hm_format(words->arena, "%s", texts.items[i]));
+    return (hm_strings){words->items, words->count};
+}
+
 static inline bool hm_same_strings(hm_strings a, hm_strings b) {
     int same = 0;
     while (same < a.count && same < b.count && strcmp(a.items[same], b.items[same]) == 0) same++;

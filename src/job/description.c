@@ -84,6 +84,7 @@ static const hm_setting source_keys[] = {
     {"id", "The name or index of a table's column of row ids.", COLUMN, FREE},
     {"names", "A file of words, one to a line, that names the classes or the columns.", TEXT, .rule = hm_rule_file,
      FREE},
+    {"transpose", "Whether the file's columns are the rows, as in 10x's genes by cells.", .type = HM_TYPE_BOOLEAN, FREE},
     {"header", "Whether a table starts with the columns' names.", .type = HM_TYPE_BOOLEAN, FREE},
     {"skip", "Lines to pass over before a table.", INTEGER(0, 1e9), FREE},
     {"separator", "Between a table's cells.", WORD("comma", "semicolon", "tab", "space", "bar"), FREE},

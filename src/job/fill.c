@@ -47,6 +47,7 @@ static hm_read_options read_options_of(hm_arena *arena, const hm_node *node) {
         .format = text(node, "format"),
         .id = text(node, "id"),
         .names = text(node, "names"),
+        .transpose = integer(node, "transpose"),
         .header = answer(node, "header"),
         .skip = integer(node, "skip"),
         .separator = mark(node, "separator", ",;\t |"),

@@ -16,6 +16,7 @@ typedef struct {
     int64_t skip;  /* lines before a table */
     int64_t width; /* of a file that does not state it; of documents, the commonest words to keep */
     hm_answer header, zero_based;
+    bool transpose;
     char separator, decimal; /* ' ' separates by runs of blanks */
 
     /* No keys set these; the caller does. */

@@ -16,6 +16,8 @@ typedef struct {
 
 #define CLEAN "1.5 2 3; 4 5 -6"
 #define NAMES "names: names.txt" /* dog, cat, émeu */
+#define PAIRS "1,1\n0,0\n1,0\n0,1\n"
+#define DIGITS "3\n1\n4\n1\n5\n9\n2\n6\n"
 #define BITS "1,0,1\n0,0,1\n1,1,0\n0,1,1\n"
 
 static const example READ[] = {
@@ -57,6 +59,21 @@ static const example READ[] = {
     {"TRUE,,NA\nfalse,#N/A,-Inf\n", NULL, "1 nan nan; 0 nan -inf"},
     {"x\n1\n\"\"\n2\n", NULL, "1; nan; 2 columns x"},
     {"1,5\n2,25\n", "decimal: comma", "1.5; 2.25"},
+    {"1,5\n-0,25\n", NULL, "1.5; -0.25"},
+    {"1,5\n2,05\n", NULL, "1.5; 2.05"},
+    {"0,125\n0,7\n", NULL, "0.125; 0.7"},
+    {"1,5\n2,25\n", "separator: comma", "1 5; 2 25"},
+    {"1,5\n2,20\n", NULL, "1 5; 2 20"},
+    {"0,1\n" PAIRS PAIRS, NULL, "0 1; 1 1; 0 0; 1 0; 0 1; 1 1; 0 0; 1 0; 0 1"},
+    {"0\n1\n2\n3\n4\n5\n6\n7\n8\n", NULL, "0; 1; 2; 3; 4; 5; 6; 7; 8"},
+    {"0\n" DIGITS "0\n", NULL, "0; 3; 1; 4; 1; 5; 9; 2; 6; 0"},
+    {"2019,2020,2021\n1.5,2,3\n4,5,-6\n", NULL, CLEAN " columns 2019 2020 2021"},
+    {"land,2000,1990,1985\nx,1.5,2,3\ny,4,5,-6\n", "id: land", CLEAN " columns 2000 1990 1985 ids x y"},
+    {"1950,1990,2001\n1960,2010,2020\n", NULL, "1950 1990 2001; 1960 2010 2020"},
+    {"2019,7\n2020,8\n", NULL, "2019 7; 2020 8"},
+    {"gene,p,q\na,1.5,4\nb,2,5\nc,3,-6\n", "transpose: true, id: gene", CLEAN " columns a b c ids p q"},
+    {"3,-6\n1.5,4\n2,5\n", "transpose: true, columns: [1-, 0]", CLEAN},
+    {"0 2:1\n0 1:2\n0\n", "transpose: true, " NAMES, "sparse 0 2 0; 1 0 0 columns dog cat émeu"},
     {"1.234,5;1.000\n", NULL, "1234.5 1000"},
     {"1,234\t0,5\n", NULL, "1.234 0.5"},
     {"label\ncat\nNA\ndog\n", NAMES, "1; nan; 0 columns label words dog cat émeu"},
@@ -88,8 +105,16 @@ static const example REFUSED[] = {
     {"x\n#DIV/0!\n1\n2\n", NULL, "line 2: \"#DIV/0!\" is not a number"},
     {"cat,1\ndog,x\ncat,2\ndog,3\n", NAMES, "line 2: \"x\""},
     {BITS "1,\"0,1\n", NULL, "line 5"},
-    {"0,1,2\n2,2,1\n", NULL, "line 1: it may be values, or the columns' numbers; give the source `header: true`"},
+    {"0,1,2\n2,2,1\n", NULL, "line 1: it may be values, or a header of numbers; give the source `header: true`"},
     {"0,1\n1,1\n2,0\n3,1\n4,1\n5,0\n6,1\n7,1\n", NULL, "the first column counts the rows"},
+    {"0\n" DIGITS, NULL, "line 1: it may be values, or a header of numbers"},
+    {"0,1\n1,170\n0,65\n", NULL, "line 1: it may be values, or a header of numbers"},
+    {"0,1\n0,0.5\n1,1.0\n", NULL, "line 1: it may be values, or a header of numbers"},
+    {"2019,2020\n1,2\n", NULL, "line 1: it may be values, or a header of numbers"},
+    {"40,42,44,46,48,50,52,54\n1,7,3,4,5,6,7,8\n", NULL, "line 1: it may be values, or a header of numbers"},
+    {"\n1,5\n2,25\n", NULL, "line 2: \"1,5\" may be one number or two"},
+    {"5,1\n4,9\n4,7\n4,6\n5,0\n5,4\n4,6\n5,0\n", NULL, "`decimal: comma` or `separator: comma`"},
+    {"1,cat\n2,dog\n", "transpose: true, " NAMES, "\"cat\""},
     {"a,b\n", "header: true", "no rows"},
     {" \n\n", NULL, "no rows"},
     {"x\n1,5\n2,25\n", NULL, "`decimal: comma`"},
@@ -181,6 +206,16 @@ START_TEST(words_are_found_only_when_asked) {
 }
 END_TEST
 
+START_TEST(two_spellings_are_not_two_classes) {
+    const char *const texts[] = {"1,Yes\n2,no \n3,no\n4,yes \n", "1,émeu\n2,b\n3,b\n4,Émeu\n",
+                                 "1,a\n2,b\n3,b\n4,a\u00A0\n"};
+    write_file("data", texts[_i], strlen(texts[_i]));
+    const hm_status status = describe_file(NULL, (hm_read_options){.finds_words = true}, &(const char *){NULL});
+    assert_fails(status, HM_BAD_INPUT, "differ only in case or blanks");
+    assert_fails(status, HM_BAD_INPUT, "line 4");
+}
+END_TEST
+
 START_TEST(known_words_stand_in_for_names) {
     const hm_read_options callers = {.known_words = {(const char *const[]){"dog", "cat"}, 2}};
     const char *result = NULL;
@@ -227,6 +262,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, files_give_their_values, 0, HM_COUNT(READ));
     tcase_add_loop_test(tests, words_are_found_only_when_asked, 0, HM_COUNT(FOUND));
+    tcase_add_loop_test(tests, two_spellings_are_not_two_classes, 0, 3);
     tcase_add_loop_test(tests, known_words_stand_in_for_names, 0, HM_COUNT(KNOWN));
     tcase_add_loop_test(tests, refusals_name_line_and_cause, 0, HM_COUNT(REFUSED));
     tcase_add_test(tests, numbers_round_as_strtod_does);

@@ -21,7 +21,7 @@ typedef struct {
 
 extern const hm_reader_format hm_reader_npy, hm_reader_hdf5, hm_reader_idx;
 extern const hm_reader_format hm_reader_npz, hm_reader_mat, hm_reader_nifti, hm_reader_png, hm_reader_pgm;
-extern const hm_reader_format hm_reader_several, hm_reader_text;
+extern const hm_reader_format hm_reader_several, hm_reader_text, hm_reader_transposed;
 
 struct hm_reader {
     hm_arena arena;

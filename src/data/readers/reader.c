@@ -48,7 +48,8 @@ static hm_status open_with_options(hm_reader *reader, const char *key, hm_error 
     }
     reader->names.words.arena = &reader->arena;
     if (options->names) HM_TRY(hm_dictionary_read(&reader->names, options->names, error));
-    HM_TRY(format->open(reader, key, error));
+    if (options->transpose) reader->format = &hm_reader_transposed;
+    HM_TRY(reader->format->open(reader, key, error));
     HM_TRY(hm_choose_columns(reader, error));
     return check_words(reader, error);
 }

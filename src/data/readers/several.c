@@ -47,11 +47,6 @@ static const char *row_text(hm_arena *arena, const hm_shape *shape) {
     return text;
 }
 
-static hm_strings append_copies(hm_words *words, hm_strings texts) {
-    for (int i = 0; i < texts.count; i++) hm_words_add(words, hm_format(words->arena, "%s", texts.items[i]));
-    return (hm_strings){words->items, words->count};
-}
-
 static bool same_rows(const hm_shape *a, const hm_shape *b) {
     return a->axes == b->axes && memcmp(a->size + 1, b->size + 1, (size_t)(a->axes - 1) * sizeof *a->size) == 0;
 }
@@ -68,8 +63,8 @@ static hm_status open_file(hm_reader *reader, int index, hm_error *error) {
     state->file = file;
     const hm_shape shape = part_shape(state), *whole = &reader->shape;
     if (whole->axes == 0) {
-        reader->column_names = append_copies(&(hm_words){.arena = arena}, file->column_names);
-        reader->words = append_copies(&(hm_words){.arena = arena}, file->words);
+        reader->column_names = hm_words_add_copies(&(hm_words){.arena = arena}, file->column_names);
+        reader->words = hm_words_add_copies(&(hm_words){.arena = arena}, file->words);
         HM_TRY(hm_reader_set_shape(reader, &shape, error));
     }
     state->is_ragged |= !same_rows(whole, &shape);
@@ -137,7 +132,7 @@ static hm_status measure(hm_reader *reader, hm_error *error) {
         hm_place_after(reader, state->file);
         entries = entries < 0 || sparse_entries(state) < 0 ? -1 : entries + sparse_entries(state);
         all_one_row &= state->file->format->is_one_row;
-        reader->ids = append_copies(&own_ids, state->file->ids);
+        reader->ids = hm_words_add_copies(&own_ids, state->file->ids);
     }
     close_file(reader);
     if (all_one_row || state->files.ids.count) reader->ids = hm_ids_of_files(&reader->arena, &state->files);

@@ -1,12 +1,9 @@
 /* Tells a table's titles and header from its first row of values, and asks where that cannot be told. */
 #include <inttypes.h>
 
-#include "data/readers/text/layout.h"
+#include "data/readers/text/numbered.h"
 
 #define SAY_HEADER "give the source `header: true` or `header: false`"
-
-/* A row of values is unlikely to count this far by chance, and this many rows show what the values are like. */
-enum { LONG_RUN = 8, TELLING_ROWS = 8 };
 
 static const char *const USUAL_NAMES[] = {"label", "labels", "class", "category", "target", "y", "id", "name", NULL};
 
@@ -49,61 +46,6 @@ static bool is_title(const hm_layout *layout) {
     if (spans_table(layout, row)) return !spans_table(layout, next) && next->words > next->numbers;
     /* A word alone in a column of words is a row with its values missing. */
     return row->record.count != layout->cells || !layout->has_words[first] || !next->numbers;
-}
-
-/* How many cells from `first` on count up by 1. */
-static int64_t run_length(const hm_sampled *row, int64_t first) {
-    int64_t length = 0;
-    while (hm_sampled_value(row, first + length) == hm_sampled_value(row, first) + (float)length) length++;
-    return length;
-}
-
-static bool has_fraction(hm_span text) {
-    return memchr(text.start, '.', hm_span_size(text)) || memchr(text.start, ',', hm_span_size(text));
-}
-
-/* What the rows below the first hold in some cells. */
-typedef struct {
-    int64_t numbers, fractions;
-    float largest;
-} summary;
-
-static summary summarise(const hm_layout *layout, hm_range cells) {
-    summary body = {0};
-    for (const hm_sampled *row = layout->sample + 1; row < layout->sample + layout->sample_count; row++)
-        for (int64_t cell = cells.first; cell < cells.first + cells.count; cell++) {
-            if (hm_sampled_kind(row, cell) != HM_CELL_NUMBER) continue;
-            const float value = hm_sampled_value(row, cell);
-            body.numbers++;
-            body.fractions += has_fraction(row->cells[cell].text);
-            if (value > body.largest) body.largest = value;
-        }
-    return body;
-}
-
-static bool is_all_fractions(summary body) { return body.numbers && body.fractions == body.numbers; }
-
-/* pandas names columns 0, 1, 2..., perhaps after the index, and perhaps with more after them. */
-static hm_answer is_numbered_header(const hm_layout *layout) {
-    const hm_sampled *row = layout->sample, *next = row + 1;
-    const int64_t first = row->kinds[0] != HM_CELL_NUMBER, run = run_length(row, first);
-    const float start = hm_sampled_value(row, first);
-    if (!run || has_fraction(row->cells[first].text) || layout->sample_count == 1) return HM_NO;
-    const bool next_counts_too = run > 1 && run_length(next, first) >= run;
-    if (start != 0) return start == 1 && run >= LONG_RUN && !next_counts_too ? HM_UNSAID : HM_NO;
-    const bool is_whole_row = first + run == row->record.extent.first + row->record.extent.count;
-    if (row->kinds[0] == HM_CELL_EMPTY && is_whole_row &&
-        (run > 2 || layout->has_words[0] || hm_counts_rows(next, layout->sample_count - 1, 0)))
-        return HM_YES;
-    const summary body = summarise(layout, (hm_range){first, run});
-    if (run <= 2 && is_whole_row && (!body.numbers || is_all_fractions(body))) return body.numbers ? HM_UNSAID : HM_YES;
-    if (run <= 2 || (2 * run < row->numbers && run < LONG_RUN)) return HM_NO;
-    if (next_counts_too) return hm_sampled_value(next, first) > 0 && !row->words ? HM_NO : HM_UNSAID;
-    bool is_unlike_body = 2 * body.fractions > body.numbers || body.largest <= 1;
-    for (int64_t i = 0; layout->sample_count > TELLING_ROWS && i < run; i++)
-        is_unlike_body |= is_all_fractions(summarise(layout, (hm_range){first + i, 1}));
-    is_unlike_body |= layout->sample_count > TELLING_ROWS && (float)(run - 1) > body.largest;
-    return run >= LONG_RUN || is_unlike_body ? HM_YES : HM_UNSAID;
 }
 
 static bool equal(hm_span a, hm_span b) {
@@ -150,10 +92,10 @@ static bool starts_like_a_result(const hm_layout *layout) {
 static hm_status decide(const hm_parsing *parsing, const hm_layout *layout, hm_answer *is_header) {
     const hm_sampled *row = layout->sample;
     const char *line = row->record.start;
-    *is_header = starts_like_a_result(layout) ? HM_YES : is_numbered_header(layout);
+    *is_header = starts_like_a_result(layout) ? HM_YES : hm_numbers_are_header(layout);
     if (*is_header == HM_YES) return HM_OK;
     if (*is_header == HM_UNSAID)
-        return hm_parsing_refuse(parsing, line, "it may be values, or the columns' numbers; " SAY_HEADER);
+        return hm_parsing_refuse(parsing, line, "it may be values, or a header of numbers; " SAY_HEADER);
     const int64_t misplaced = misplaced_word(layout, row);
     if (misplaced >= 0) {
         const hm_span word = row->cells[misplaced].text;

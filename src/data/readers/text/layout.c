@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "data/readers/text/commas.h"
 #include "data/readers/text/number.h"
 
 enum { SAMPLE_RECORDS = 100, FEWEST_SAMPLE_RECORDS = 12, SAMPLE_BYTES = 1 << 18 };
@@ -65,6 +66,25 @@ static const char *choose_separator(const hm_parsing *parsing, hm_layout *layout
     return start;
 }
 
+/* Commas that are decimal marks and not in quotes cannot separate too. */
+static hm_status heed_decimal_commas(const hm_parsing *parsing, const char *start, hm_layout *layout) {
+    const hm_read_options *options = parsing->options;
+    if (options->separator || layout->separator != ',') return HM_OK;
+    hm_answer are_decimal = options->decimal == ',' && !strchr(start, '"') ? HM_YES : HM_NO;
+    if (!options->decimal && !options->columns.count && !options->id && options->header != HM_YES)
+        are_decimal = hm_commas_are_decimal(start, parsing->reader->reading->width);
+    if (are_decimal == HM_YES) {
+        layout->separator = ' ';
+        layout->decimal_mark = ',';
+    }
+    if (are_decimal != HM_UNSAID) return HM_OK;
+    const hm_span first = hm_token_at(hm_skip_empty_records(start, ','));
+    return hm_parsing_refuse(parsing, first.start,
+                             "\"%.*s\" may be one number or two, like the lines below it; give the source `decimal: "
+                             "comma` or `separator: comma`",
+                             HM_SHOWN(first));
+}
+
 static hm_sampled take_apart(hm_arena *arena, hm_record record, char separator) {
     hm_sampled row = {record, HM_NEW(arena, hm_cell, record.count), HM_NEW(arena, hm_cell_kind, record.count), 0, 0};
     const char *at = record.start;
@@ -109,12 +129,9 @@ static bool holds_words(const hm_layout *layout, int64_t cell) {
 hm_status hm_layout_survey(const hm_parsing *parsing, hm_layout *layout) {
     hm_sampled *sample = HM_NEW(parsing->scratch, hm_sampled, SAMPLE_RECORDS);
     if (!sample) return hm_out_of_memory(parsing->error);
-    *layout = (hm_layout){.sample = sample};
+    *layout = (hm_layout){.decimal_mark = parsing->options->decimal, .sample = sample};
     const char *start = choose_separator(parsing, layout);
-    /* Commas that are decimal marks and not in quotes cannot separate too. */
-    if (!parsing->options->separator && parsing->options->decimal == ',' && layout->separator == ',' &&
-        !strchr(start, '"'))
-        layout->separator = ' ';
+    HM_TRY(heed_decimal_commas(parsing, start, layout));
     for (hm_record record = hm_record_at(start, layout->separator);
          belongs_to_sample(record, layout->sample_count, start); record = hm_record_at(record.end, layout->separator))
         sample[layout->sample_count++] = take_apart(parsing->scratch, record, layout->separator);

@@ -13,9 +13,10 @@ typedef struct {
 
 typedef struct {
     char separator;
-    int64_t cells;    /* in a full record */
-    hm_range columns; /* the cells that are not empty margins */
-    bool *has_words;  /* for each cell of a record */
+    char decimal_mark; /* 0 if the numbers themselves must tell */
+    int64_t cells;     /* in a full record */
+    hm_range columns;  /* the cells that are not empty margins */
+    bool *has_words;   /* for each cell of a record */
     /* The first records, from which the titles and the header are taken off as they are found. */
     const hm_sampled *sample;
     int sample_count;

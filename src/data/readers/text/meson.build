@@ -1,2 +1,2 @@
-text_sources = files('cells.c', 'choose.c', 'dictionary.c', 'documents.c', 'fasta.c', 'header.c', 'layout.c',
-  'market.c', 'number.c', 'pairs.c', 'parsers.c', 'table.c', 'text.c')
+text_sources = files('cells.c', 'choose.c', 'classes.c', 'commas.c', 'dictionary.c', 'documents.c', 'fasta.c', 'header.c', 'layout.c',
+  'market.c', 'number.c', 'numbered.c', 'pairs.c', 'parsers.c', 'table.c', 'text.c')

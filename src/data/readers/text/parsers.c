@@ -11,7 +11,8 @@ hm_status hm_adopt_known_words(const hm_parsing *parsing) {
 
 hm_status hm_parse_in_unicode(const hm_parsing *parsing, hm_parser *parse) {
     locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (!unicode) return hm_fail(parsing->error, HM_FAILED, "%s: words need the locale C.UTF-8", parsing->text->path);
+    if (!unicode)
+        return hm_fail(parsing->error, HM_FAILED, "%s: reading it needs the locale C.UTF-8", parsing->text->path);
     locale_t callers = uselocale(unicode);
     const hm_status status = parse(parsing);
     uselocale(callers);

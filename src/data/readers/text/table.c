@@ -4,6 +4,7 @@
 
 #include "data/formulas.h"
 #include "data/readers/columns.h"
+#include "data/readers/text/classes.h"
 #include "data/readers/text/layout.h"
 #include "data/readers/text/number.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     int64_t width;
     char decimal_mark;
     bool has_words;
+    hm_dictionary *spellings; /* see classes.h */
 } table;
 
 static const char *column_title(const table *self, int64_t cell) {
@@ -127,8 +129,8 @@ static bool is_number(hm_span text, char decimal_mark) {
 static hm_status choose_decimal_mark(table *self) {
     const char separator = self->layout.separator, usual = separator == ';' ? ',' : '.';
     const char *at = self->layout.sample->record.start;
-    self->decimal_mark = (char)(self->parsing->options->decimal ? self->parsing->options->decimal : '.');
-    if (self->parsing->options->decimal || !strpbrk(at, separator == ',' ? "\"" : separator == ';' ? ".," : ","))
+    self->decimal_mark = (char)(self->layout.decimal_mark ? self->layout.decimal_mark : '.');
+    if (self->layout.decimal_mark || !strpbrk(at, separator == ',' ? "\"" : separator == ';' ? ".," : ","))
         return HM_OK;
     hm_span doubtful = {0};
     for (int64_t cell = 0; *at; cell = *at++ == '\n' ? 0 : cell + 1) {
@@ -167,8 +169,7 @@ static hm_status read_word(const table *self, int64_t cell, hm_span word, const 
                 "`id` or `columns`";
     if (cause)
         return hm_parsing_refuse(parsing, at, "\"%.*s\" in %s %s", HM_SHOWN(word), column_title(self, cell), cause);
-    *value = (float)hm_dictionary_add(&parsing->reader->names, word);
-    return HM_OK;
+    return hm_add_class(parsing, self->spellings, word, at, value);
 }
 
 static hm_status read_cell(const table *self, int64_t cell, hm_cell found, float *value) {
@@ -264,8 +265,8 @@ static hm_status read_rows(const table *self) {
     return hm_hold_dense(reader, &(hm_shape){2, {rows, self->width}}, values, parsing->error);
 }
 
-hm_status hm_parse_table(const hm_parsing *parsing) {
-    table self = {.parsing = parsing};
+static hm_status parse(const hm_parsing *parsing) {
+    table self = {.parsing = parsing, .spellings = &(hm_dictionary){.words.arena = parsing->scratch}};
     HM_TRY(hm_adopt_known_words(parsing));
     HM_TRY(hm_layout_survey(parsing, &self.layout));
     HM_TRY(hm_layout_find_header(parsing, &self.layout));
@@ -276,3 +277,5 @@ hm_status hm_parse_table(const hm_parsing *parsing) {
     HM_TRY(choose_decimal_mark(&self));
     return read_rows(&self);
 }
+
+hm_status hm_parse_table(const hm_parsing *parsing) { return hm_parse_in_unicode(parsing, parse); }

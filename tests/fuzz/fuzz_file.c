@@ -1,14 +1,18 @@
-/* A libFuzzer target for the text format FORMAT, or for whichever the content suggests. The last byte picks options. */
+/* A libFuzzer target for the text format FORMAT, the binary format BINARY, or whichever the content suggests. The last
+ * byte picks options. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "data/readers/reader.h"
+#include "data/readers/format.h"
 
 #ifndef FORMAT
 #define FORMAT NULL
+#endif
+#ifndef BINARY
+#define BINARY NULL
 #endif
 
 static const char *const COLUMNS[] = {"-1", "0-1", "a..b"};
@@ -21,6 +25,9 @@ static const hm_read_options OPTIONS[] = {
     {.header = HM_NO, .decimal = ','},
     {.separator = ' ', .decimal = '.', .skip = 1},
     {.zero_based = HM_YES, .width = 9},
+    {.finds_words = true, .width = 2},
+    {.known_words = {COLUMNS, 3}},
+    {.finds_words = true, .transpose = true},
 };
 
 static void require(bool condition) {
@@ -46,8 +53,19 @@ static void check(hm_reader *reader) {
     }
     hm_error error;
     float *values = malloc((size_t)(rows * columns) * sizeof *values);
-    require(values && hm_reader_next(reader, values, rows, &error) == HM_OK);
+    require(values);
+    hm_status status = hm_reader_next(reader, values, rows / 2, &error);
+    if (status == HM_OK) status = hm_reader_next(reader, values, rows - rows / 2, &error);
+    require(status == HM_OK || (status == HM_BAD_INPUT && reader->format != &hm_reader_text));
     free(values);
+}
+
+static bool has_format(const char *path, const hm_reader_format *format) {
+    hm_stream stream = {0};
+    hm_error error;
+    const bool found = !format || (hm_stream_open(&stream, path, &error) == HM_OK && format->recognises(&stream));
+    hm_stream_close(&stream);
+    return found;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -62,7 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     reading.options.format = FORMAT;
     hm_reader *reader = NULL;
     hm_error error;
-    if (hm_reader_open(&reading, &reader, &error) == HM_OK) check(reader);
+    if (has_format(path, BINARY) && hm_reader_open(&reading, &reader, &error) == HM_OK) check(reader);
     hm_reader_close(reader);
     close(file);
     return 0;
