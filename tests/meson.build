@@ -7,7 +7,7 @@ testing = declare_dependency(include_directories: '.', dependencies: [internal, 
 
 foreach name : ['base/memory', 'data/seeker',
                 'base/numbers', 'kernel/kernel', 'kernel/product',
-                'store/store', 'data/hdf5', 'data/packed', 'data/shuffle',
+                'store/store', 'data/hdf5', 'data/packed', 'data/shuffle', 'data/steps',
                 'data/several', 'data/text', 'data/writers', 'infer/sampling', 'learn/learning', 'evaluate/log_z']
   test(name, executable('test-' + name.replace('/', '-'), name.replace('/', '/test_') + '.c', dependencies: testing),
     suite: 'unit', timeout: 300, env: {'OMP_WAIT_POLICY': 'passive'})

@@ -98,6 +98,8 @@ static const hm_setting source_keys[] = {
 
 const hm_setting hm_source_description = {.help = "An array in a file.", SOURCE};
 
+#define BY_AXIS(low) .short_form = HM_SHORT_ITEM, LIST(1, 4, .help = "Along one axis.", INTEGER(low, HM_MAX_UNITS))
+
 static const hm_setting step_keys[] = {
     {"scale", "Divides every value.", SHORT, KEYS({"by", "The divisor.", POSITIVE, .required = true})},
     {"binarize", "Turns values into 0 and 1.", SHORT,
@@ -105,6 +107,29 @@ static const hm_setting step_keys[] = {
            .fallback = "threshold"},
           {"threshold", "Values above it become 1.", REAL(-INFINITY, INFINITY), .fallback = "0.5",
            FOR_METHOD("threshold")})},
+    {"standardize", "Takes away the training rows' mean, and divides by their deviation.", SHORT,
+     KEYS({"over", "One mean and deviation for each value of a row, or one for all.", WORD("each", "all"),
+           .fallback = "each"})},
+    {"log_counts", "Turns n into ln(1 + n).",
+     KEYS({"round", "Whether to round to whole numbers.", .type = HM_TYPE_BOOLEAN, .fallback = "false"})},
+    {"contrast", "Takes each row's own mean from it, and divides by its own deviation.",
+     KEYS({"divide", "If false, only the mean is taken away.", .type = HM_TYPE_BOOLEAN, .fallback = "true"},
+          {"epsilon", "Added to the variance.", REAL(0, INFINITY), .fallback = "0",
+           .needs = {"divide", HM_WORDS("true")}})},
+    {"mask", "Keeps the values where any of its volumes is not 0.", SOURCE},
+    {"crop", "Keeps a box of each row.", SHORT,
+     KEYS({"size", "The box's sizes, or one for every spatial axis.", BY_AXIS(1), .required = true},
+          {"start", "The box's first indices, from 0; by default it is centred.", BY_AXIS(0)})},
+    {"downsample", "Takes the mean of each block.", SHORT,
+     KEYS({"by", "The block's sizes, or one for every spatial axis.", BY_AXIS(1), .required = true})},
+    {"patches", "Turns each row into patches from random places.",
+     KEYS({"size", "A patch's sizes, or one for every spatial axis.", BY_AXIS(1), .required = true},
+          {"count", "Patches from each row.", INTEGER(1, HM_MAX_ROWS), .required = true})},
+    {"whiten", "Gives the training rows a mean of 0 and the identity as covariance.", SHORT,
+     KEYS({"method", "Leave the rows on their principal axes, or turn them back.", WORD("pca", "zca"),
+           .fallback = "zca"},
+          {"components", "The axes to keep, by variance; by default all.", INTEGER(1, HM_MAX_UNITS)},
+          {"epsilon", "Added to each axis's variance.", REAL(0, INFINITY), .fallback = "0"})},
     {0},
 };
 
@@ -114,8 +139,8 @@ static const hm_setting step_keys[] = {
 
 static const hm_setting input_keys[] = {
     {UNITS},
-    {"shape", "The sizes of one row; by default from the data.", .short_form = HM_SHORT_ITEM, .rule = hm_rule_shape,
-     LIST(1, 4, .help = "A size.", INTEGER(1, HM_MAX_UNITS))},
+    {"shape", "The sizes of one row before preprocessing; by default from the data.", .short_form = HM_SHORT_ITEM,
+     .rule = hm_rule_shape, LIST(1, 4, .help = "A size.", INTEGER(1, HM_MAX_UNITS))},
     {"preprocess", "Steps applied to the data, in order.", .fallback = "[]", .rule = hm_rule_preprocess,
      LIST(0, HM_MOST_STEPS, .help = "One step.", .keys = step_keys, .short_form = HM_SHORT_STEP)},
     {INIT({BIAS})},

@@ -71,6 +71,13 @@ static hm_source init_of(hm_arena *arena, const hm_node *layer, const char *para
     return hm_fill_source(arena, hm_node_find(hm_node_find(layer, "init"), parameter));
 }
 
+static hm_shape shape_of(const hm_node *mapping, const char *key) {
+    hm_shape shape = {0};
+    for (const hm_node *size = hm_node_at(hm_node_find(mapping, key), 0); size; size = size->next)
+        shape.size[shape.axes++] = size->integer;
+    return shape;
+}
+
 static hm_job_step step_of(hm_arena *arena, const hm_node *node) {
     const hm_node *keys = node->first;
     hm_job_step step = {
@@ -79,6 +86,15 @@ static hm_job_step step_of(hm_arena *arena, const hm_node *node) {
         .divisor = number(hm_node_find(node, "scale"), "by"),
         .threshold = number(keys, "threshold"),
         .draws = integer(hm_node_find(node, "binarize"), "method"),
+        .epsilon = number(keys, "epsilon"),
+        .pools = integer(keys, "over"),
+        .rounds = integer(keys, "round"),
+        .divides = integer(keys, "divide"),
+        .rotates_back = integer(hm_node_find(node, "whiten"), "method"),
+        .size = shape_of(keys, hm_node_find(node, "downsample") ? "by" : "size"),
+        .start = shape_of(keys, "start"),
+        .count = integer(keys, hm_node_find(node, "whiten") ? "components" : "count"),
+        .source = hm_fill_source(arena, hm_node_find(node, "mask")),
     };
     step.kind = step.divisor > 0 ? HM_SCALE : step.draws ? HM_SAMPLE : HM_THRESHOLD;
     step.value = step.divisor + step.threshold;
@@ -133,10 +149,9 @@ static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
         .name = node->name,
         .units = text(input, "units"),
         .place = hm_place_text(arena, node->name_place),
+        .shape = shape_of(input, "shape"),
         .bias = init_of(arena, input, "bias"),
     };
-    for (const hm_node *size = hm_node_at(hm_node_find(input, "shape"), 0); size; size = size->next)
-        pathway.shape.size[pathway.shape.axes++] = size->integer;
     pathway.steps = ARRAY_OF(hm_job_step, step_of, arena, hm_node_find(input, "preprocess"), pathway.step_count);
     return pathway;
 }

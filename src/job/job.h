@@ -37,9 +37,16 @@ enum { HM_MOST_STEPS = 16 };
 /* A step of preprocessing. Whatever its type has no key for is 0. */
 typedef struct {
     const char *type, *place;
-    double divisor, threshold;
-    bool draws; /* binarize by sampling */
-    int64_t count;
+    double divisor, threshold, epsilon;
+    bool draws;        /* binarize by sampling */
+    bool pools;        /* standardize over all */
+    bool rounds;       /* log_counts */
+    bool divides;      /* contrast */
+    bool rotates_back; /* whiten by zca */
+    hm_shape size;     /* of a crop, a patch, or downsample's blocks */
+    hm_shape start;
+    int64_t count;                                   /* of patches, or of components */
+    hm_source source;                                /* of a mask */
     enum { HM_SCALE, HM_THRESHOLD, HM_SAMPLE } kind; /* scale; binarize by threshold; binarize by sampling */
     double value;                                    /* the divisor, or the threshold that a 1 must exceed */
 } hm_job_step;

@@ -42,10 +42,25 @@ hm_status hm_rule_shape(const hm_checker *checker, hm_node *node) {
                      hm_node_path(checker->arena, node), units, (int)HM_MAX_UNITS);
 }
 
+/* Patches are cut as files are read, from rows of any size. */
+static hm_status check_before_patches(const hm_checker *checker, const hm_node *patches) {
+    for (const hm_node *step = patches->parent->first; step != patches; step = step->next) {
+        const char *type = step->first->name;
+        if (hm_node_find(step, "patches"))
+            return hm_refuse(checker->error, patches->place, "patches can be cut only once");
+        if (hm_word_index(HM_WORDS("standardize", "whiten", "mask"), type) >= 0)
+            return hm_refuse(checker->error, step->place,
+                             "%s must come after patches; only steps that need no fit and no mask can come before",
+                             type);
+    }
+    return HM_OK;
+}
+
 hm_status hm_rule_preprocess(const hm_checker *checker, hm_node *node) {
-    for (const hm_node *step = node->first; step && step->next; step = step->next) {
+    for (const hm_node *step = node->first; step; step = step->next) {
+        if (hm_node_find(step, "patches")) HM_TRY(check_before_patches(checker, step));
         const hm_node *method = hm_node_find(hm_node_find(step, "binarize"), "method");
-        if (method && strcmp(method->text, "sample") == 0)
+        if (step->next && method && strcmp(method->text, "sample") == 0)
             return hm_refuse(checker->error, step->place, "binarize with method sample must be the last step");
     }
     return HM_OK;

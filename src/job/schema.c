@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "job/description.h"
 #include "job/rules.h"
@@ -16,7 +17,7 @@ static void set(json_t *object, const char *key, json_t *value) { json_object_se
 
 static json_t *words(const char *const *list) {
     json_t *array = json_array();
-    for (; *list; list++) json_array_append_new(array, json_string(*list));
+    for (; *list; list++) json_array_append_new(array, strcmp(*list, "true") == 0 ? json_true() : json_string(*list));
     return array;
 }
 

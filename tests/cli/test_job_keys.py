@@ -102,6 +102,21 @@ TESTED_BY_NAME += [
     f"model.fusion.0.{key}"
     for key in ("name", "size", "units", "connect.type", "from", "init.weight.v", "init.bias")
 ]
+# test_preprocessing.py compares these with NumPy.
+TESTED_BY_NAME += [
+    f"{STEPS}.0.{step}.{key}"
+    for step, keys in {
+        "standardize": ["over"],
+        "log_counts": ["round"],
+        "contrast": ["divide", "epsilon"],
+        "mask": ["file"],
+        "crop": ["size", "start"],
+        "downsample": ["by"],
+        "patches": ["size", "count"],
+        "whiten": ["method", "components", "epsilon"],
+    }.items()
+    for key in keys
+]
 # test_splits.py has these.
 TESTED_BY_NAME += [
     f"data.{split}.{key}" for split in ("valid", "test") for key in ("folds", "fold", "stratify", "group")
@@ -136,6 +151,7 @@ def test_an_unknown_choice_is_refused(small, key, value):
         (f"{OPTIMIZER}.momentum={{from: 0.5, over: 5}}", "over"),
         (f"{SAMPLER}.sweeps={{from: 5, shape: cosine}}", "shape"),
         (f"{STEPS}=[{{binarize: {{method: sample, threshold: 0.2}}}}]", "threshold"),
+        (f"{STEPS}=[{{contrast: {{divide: false, epsilon: 1}}}}]", "epsilon"),
         ("stages.0={epochs: 1, updates: 1}", "updates"),
         ("evaluate=[{method: exact, chains: 8}]", "chains"),
         ("evaluate=[{method: exact, steps: 8}]", "steps"),

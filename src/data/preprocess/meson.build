@@ -1,1 +1,2 @@
-preprocess_sources = files('binarize.c', 'pipeline.c', 'principal_axes.c', 'runner.c', 'scale.c', 'step.c')
+preprocess_sources = files('binarize.c', 'contrast.c', 'crop.c', 'downsample.c', 'log_counts.c', 'mask.c', 'moments.c',
+  'patches.c', 'pipeline.c', 'principal_axes.c', 'runner.c', 'scale.c', 'space.c', 'standardize.c', 'step.c', 'whiten.c')

@@ -68,7 +68,7 @@ static void plan_undoing(hm_pipeline *pipeline) {
 /* Only values that reach the layer count. Undoing a crop or a mask on a row of 1s shows which those are. */
 static hm_status find_log_jacobian(hm_arena *scratch, hm_pipeline *pipeline, hm_error *error) {
     for (int s = 0; s < pipeline->length; s++)
-        if (!pipeline->steps[s].type->log_jacobian && s != pipeline->cutter) pipeline->log_jacobian = NAN;
+        if (!pipeline->steps[s].type->log_jacobian) pipeline->log_jacobian = NAN;
     if (isnan(pipeline->log_jacobian) || !pipeline->undone_count) return HM_OK;
     const int64_t units = hm_step_outputs(pipeline->undone);
     float *kept = HM_NEW(scratch, float, units);

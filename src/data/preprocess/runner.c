@@ -11,8 +11,10 @@ typedef struct {
     const hm_step *steps;
     int count;
     int64_t inputs, outputs; /* in a row */
-    int64_t chunk, room;     /* rows at a time; values in each of `between` */
-    float *between[2], *spare;
+    int64_t chunk, capacity; /* rows at a time; values in each of `between` */
+    float *between[2];
+    size_t room_bytes;
+    void *room, *workspaces[HM_MOST_STEPS];
     bool backward, threaded;
 } stretch;
 
@@ -35,10 +37,16 @@ static int64_t widest_row(const stretch *run) {
 }
 
 static void make_room(hm_arena *arena, stretch *run) {
+    for (int s = 0; s < run->count; s++) {
+        const size_t bytes = hm_step_room(&run->steps[s]);
+        if (bytes <= run->room_bytes) continue;
+        run->room_bytes += bytes;
+        run->room = hm_alloc(arena, run->room_bytes, 1);
+    }
     const int64_t needed = run->chunk * widest_row(run);
-    if (needed <= run->room) return;
-    run->room = hm_max(needed, 2 * run->room);
-    for (int i = 0; i < 2; i++) run->between[i] = HM_NEW(arena, float, run->room);
+    if (needed <= run->capacity) return;
+    run->capacity += needed;
+    for (int i = 0; i < 2; i++) run->between[i] = HM_NEW(arena, float, run->capacity);
 }
 
 static stretch stretch_new(hm_arena *arena, stretch run) {
@@ -47,13 +55,16 @@ static stretch stretch_new(hm_arena *arena, stretch run) {
     const int64_t widest = hm_max(run.inputs, widest_row(&run));
     run.chunk = hm_divide_up(CHUNK_VALUES, widest);
     if (multiplies) run.chunk = hm_max(run.chunk, hm_min(ROWS_FOR_A_PRODUCT, hm_divide_up(HM_MAX_UNITS, widest)));
-    if (multiplies) run.spare = HM_NEW(arena, float, run.chunk *widest);
+    for (int s = 0; s < run.count; s++) {
+        const hm_step *step = &run.steps[s];
+        if (step->type->workspace_new)
+            run.workspaces[s] = step->type->workspace_new(arena, step, run.chunk, run.backward, run.threaded);
+    }
     make_room(arena, &run);
     return run;
 }
 
-/* Gives where the result is: in `out`, or in the stretch's own room if that is NULL. On failure, gives NULL and the
- * row. */
+/* Gives the result's place: `out`, or the stretch's own if that is NULL. On failure, gives NULL and the row. */
 static const float *run_chunk(const stretch *run, const float *values, int64_t rows, float *out, int64_t *failed,
                               hm_error *error) {
     for (int s = 0; s < run->count; s++) {
@@ -68,7 +79,7 @@ static const float *run_chunk(const stretch *run, const float *values, int64_t r
         }
         float *to = out && s == run->count - 1 ? out : run->between[s % 2];
         (run->backward ? step->type->undo : step->type->apply)(
-            step, &(hm_step_rows){values, to, rows, rows * width, run->spare, run->threaded});
+            step, &(hm_step_rows){values, to, rows, rows * width, run->room, run->workspaces[s]});
         values = to;
     }
     if (!out || run->count) return values;

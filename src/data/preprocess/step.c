@@ -3,7 +3,22 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-const hm_step_type *const hm_step_types[] = {&hm_step_scale, &hm_step_binarize, NULL};
+const hm_step_type *const hm_step_types[] = {&hm_step_scale,
+                                             &hm_step_binarize,
+                                             &hm_step_standardize,
+                                             &hm_step_log_counts,
+                                             &hm_step_contrast,
+                                             &hm_step_mask,
+                                             &hm_step_crop,
+                                             &hm_step_downsample,
+                                             &hm_step_patches,
+                                             &hm_step_whiten,
+                                             NULL};
+
+double hm_step_only_picks(const hm_step *step, const float *kept) {
+    (void)step, (void)kept;
+    return 0;
+}
 
 void hm_step_add_array(hm_arena *arena, hm_step *step, int index, hm_step_array array) {
     array.values = hm_alloc(arena, (size_t)hm_shape_product(&array.shape, 0), hm_scalar_size(array.type));

@@ -1,5 +1,7 @@
 /* A kind of step is one file, and one row of the table in step.c. */
 #pragma once
+#include <math.h>
+
 #include "base/random.h"
 #include "cluster/cluster.h"
 #include "data/preprocess/supply.h"
@@ -35,9 +37,8 @@ typedef struct {
 typedef struct {
     const float *from;
     float *to;
-    int64_t rows, values; /* `values` in all of `from` */
-    float *spare;         /* for a step that `multiplies`: room for as many rows of its input */
-    bool threaded;
+    int64_t rows, values;   /* `values` in all of `from` */
+    void *room, *workspace; /* as the step's type asks for them */
 } hm_step_rows;
 
 typedef struct hm_step_type {
@@ -55,6 +56,10 @@ typedef struct hm_step_type {
     hm_status (*fit)(hm_step *step, const hm_cluster *cluster, hm_supply *rows, hm_error *error); /* collective */
     hm_status (*finish)(hm_arena *arena, hm_step *step, hm_error *error);
 
+    /* One thread's scratch: bytes that follow from the shapes and hold nothing between calls, or anything else. */
+    size_t (*room)(const hm_step *step);
+    void *(*workspace_new)(hm_arena *arena, const hm_step *step, int64_t rows, bool backward, bool threaded);
+
     /* The index of the first value that the step cannot take, with the reason; or -1. */
     int64_t (*refuse)(const hm_step *step, const float *values, int64_t count, hm_error *error);
     void (*apply)(const hm_step *step, const hm_step_rows *rows);
@@ -69,11 +74,16 @@ typedef struct hm_step_type {
 } hm_step_type;
 
 extern const hm_step_type *const hm_step_types[];
-extern const hm_step_type hm_step_scale, hm_step_binarize;
+extern const hm_step_type hm_step_scale, hm_step_binarize, hm_step_standardize, hm_step_log_counts, hm_step_contrast,
+    hm_step_mask, hm_step_crop, hm_step_downsample, hm_step_patches, hm_step_whiten;
 
 static inline int64_t hm_step_inputs(const hm_step *step) { return hm_shape_product(&step->in, 0); }
 static inline int64_t hm_step_outputs(const hm_step *step) { return hm_shape_product(&step->out, 0); }
+static inline size_t hm_step_room(const hm_step *step) { return step->type->room ? step->type->room(step) : 0; }
+static inline float hm_or_zero(float value) { return isnan(value) ? 0 : value; }
 
+/* The log Jacobian of a step that leaves the values it keeps as they are. */
+double hm_step_only_picks(const hm_step *step, const float *kept);
 void hm_step_add_array(hm_arena *arena, hm_step *step, int index, hm_step_array array);
 /* Puts the step's place and name before the message, and has the error's status. */
 hm_status hm_step_blame(const hm_step *step, hm_error *error);
