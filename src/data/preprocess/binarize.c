@@ -12,10 +12,8 @@ HM_STEP_LOOP static void apply(const hm_step *step, const hm_step_rows *rows) {
         return;
     }
 #pragma omp simd
-    for (int64_t i = 0; i < rows->values; i++) {
-        const float bit = (float)(from[i] > threshold);
-        to[i] = bit + (fabsf(from[i]) < INFINITY ? 0 : from[i]);
-    }
+    for (int64_t i = 0; i < rows->values; i++)
+        to[i] = hm_only_if(from[i] > threshold, 1) + hm_only_if(isnan(from[i]), from[i]);
 }
 
 static bool keeps_zeros(const hm_step *step) { return step->job->threshold >= 0; }

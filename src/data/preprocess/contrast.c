@@ -21,7 +21,7 @@ HM_STEP_LOOP static totals add_up(const float *row, int64_t width, float centre)
         }
 #pragma omp simd
         for (int k = 0; k < LANES; k++) {
-            const double present = (float)!isnan(values[k]);
+            const double present = hm_presence(values[k]);
             const double difference = (double)hm_or_zero(values[k]) - present * centre;
             counts[k] += present;
             sums[k] += difference;

@@ -50,7 +50,7 @@ HM_STEP_LOOP static void add_line(const float *values, int64_t count, double *su
 #pragma omp simd
     for (int64_t i = 0; i < count; i++) {
         sums[i] += hm_or_zero(values[i]);
-        present[i] += (float)!isnan(values[i]);
+        present[i] += hm_presence(values[i]);
     }
 }
 

@@ -22,7 +22,7 @@ HM_STEP_LOOP static void add_range(tally *self, const float *row) {
 #pragma omp simd
     for (int64_t i = 0; i < self->columns; i++) {
         const double value = row[i];
-        count[i] += (float)!isnan(row[i]);
+        count[i] += hm_presence(row[i]);
         highest[i] = value > highest[i] ? value : highest[i];
         lowest[i] = value < lowest[i] ? value : lowest[i];
     }
@@ -32,7 +32,7 @@ HM_STEP_LOOP static void add_terms(tally *self, const float *row) {
     const tally at = *self;
 #pragma omp simd
     for (int64_t i = 0; i < at.columns; i++) {
-        const double present = (float)!isnan(row[i]);
+        const double present = hm_presence(row[i]);
         const double term = (hm_or_zero(row[i]) - present * at.middle[i]) * at.shrink[i], square = term * term;
         const double most_of_term = term + at.coarse - at.coarse, most_of_square = square + at.coarse - at.coarse;
         at.sums[0][i] += most_of_term;

@@ -80,7 +80,19 @@ extern const hm_step_type hm_step_scale, hm_step_binarize, hm_step_standardize, 
 static inline int64_t hm_step_inputs(const hm_step *step) { return hm_shape_product(&step->in, 0); }
 static inline int64_t hm_step_outputs(const hm_step *step) { return hm_shape_product(&step->out, 0); }
 static inline size_t hm_step_room(const hm_step *step) { return step->type->room ? step->type->room(step) : 0; }
-static inline float hm_or_zero(float value) { return isnan(value) ? 0 : value; }
+
+/* By bits, because the compiler does not vectorise a choice that arithmetic follows. */
+static inline float hm_only_if(bool condition, float value) {
+    union {
+        float value;
+        int32_t bits;
+    } both = {value};
+    both.bits &= -(int32_t)condition;
+    return both.value;
+}
+
+static inline float hm_or_zero(float value) { return hm_only_if(!isnan(value), value); }
+static inline float hm_presence(float value) { return hm_only_if(!isnan(value), 1); }
 
 /* The log Jacobian of a step that leaves the values it keeps as they are. */
 double hm_step_only_picks(const hm_step *step, const float *kept);
