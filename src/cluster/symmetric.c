@@ -29,7 +29,7 @@ struct hm_symmetric {
     int order, kept;
     side rows, columns;
     double *values, *vectors; /* [column][row]; one array for a process on its own */
-    double *left, *right;     /* the rows being added, at this rank's rows and at its columns */
+    double *left, *right;     /* in `work`: the rows being added, at this rank's rows and at its columns */
     double *spectrum;         /* ascending */
     double *reduction;        /* four times the order: see decompose_together */
     double *probe, *image;    /* a fixed vector, and the matrix times it */
@@ -65,11 +65,12 @@ static int grid_rows(int ranks) {
 /* Sizes follow the first rank's part, which is the largest. The work array covers each routine's documented need. */
 static hm_status allocate(hm_symmetric *m, int64_t most_rows, hm_error *error) {
     const int64_t order = m->order, rows = side_of(0, m->rows.places, order).count,
-                  columns = side_of(0, m->columns.places, order).count;
-    const int64_t part = rows * columns, work = 2 * part + 8 * order + 4 * BLOCK * (rows + columns + BLOCK);
+                  columns = side_of(0, m->columns.places, order).count, part = rows * columns;
+    const int64_t work =
+        hm_max(2 * part + 8 * order + 4 * BLOCK * (rows + columns + BLOCK), most_rows * (rows + columns));
     const bool alone = m->cluster->size == 1;
-    const double each = (double)(part * (alone ? 1 : 2) + work + most_rows * (rows + columns)) * sizeof(double) +
-                        (double)(m->kept * order) * sizeof(float);
+    const double each =
+        (double)(part * (alone ? 1 : 2) + work) * sizeof(double) + (double)(m->kept * order) * sizeof(float);
     const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     if (work > INT_MAX)
         return hm_fail(error, HM_BAD_INPUT,
@@ -84,8 +85,6 @@ static hm_status allocate(hm_symmetric *m, int64_t most_rows, hm_error *error) {
             m->order, each * m->cluster->node_size / 1e9, machine / 1e9);
     m->values = HM_NEW(&m->arena, double, part);
     m->vectors = alone ? m->values : HM_NEW(&m->arena, double, part);
-    m->left = HM_NEW(&m->arena, double, most_rows *rows);
-    m->right = alone ? m->left : HM_NEW(&m->arena, double, most_rows *columns);
     m->spectrum = HM_NEW(&m->arena, double, order);
     m->reduction = HM_NEW(&m->arena, double, 4 * order);
     m->probe = HM_NEW(&m->arena, double, order);
@@ -95,7 +94,10 @@ static hm_status allocate(hm_symmetric *m, int64_t most_rows, hm_error *error) {
     m->work = HM_NEW(&m->arena, double, work);
     m->integers_size = 7 * m->order + 8 * m->columns.places + 2;
     m->integers = HM_NEW(&m->arena, int, m->integers_size);
-    return hm_arena_check(&m->arena, error);
+    HM_TRY(hm_arena_check(&m->arena, error));
+    m->left = m->work;
+    m->right = alone ? m->left : m->left + most_rows * rows;
+    return HM_OK;
 }
 
 static hm_status load_libraries(hm_symmetric *m, hm_error *error) {
@@ -137,7 +139,6 @@ static int rows_before(const hm_symmetric *m, int end) {
 
 /* Adds left right' to the rows from `top` of the columns [first, end). The triangle is a staircase: the rectangle over
  * its right half is one large product, and two smaller staircases remain. */
-// NOLINTNEXTLINE(misc-no-recursion): each level halves the columns
 static void add_staircase(hm_symmetric *m, int top, int first, int end, int depth, double factor) {
     const int blocks = (int)hm_divide_up(end - first, BLOCK), middle = first + blocks / 2 * BLOCK;
     const int bottom = rows_before(m, blocks > 1 ? middle : end), height = bottom - top, width = end - middle;
