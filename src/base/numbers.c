@@ -44,5 +44,5 @@ hm_average hm_average_of(const double *values, int64_t count) {
     }
     const double mean = sum / (double)count;
     for (int64_t i = 0; i < count; i++) squares += (values[i] - mean) * (values[i] - mean);
-    return (hm_average){mean, count > 1 ? sqrt(squares / (double)(count - 1) / (double)count) : NAN, largest};
+    return (hm_average){mean, count > 1 ? sqrt(squares / (double)(count - 1) / (double)count) : NAN, largest, count};
 }

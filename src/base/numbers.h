@@ -14,6 +14,7 @@ double hm_log_sum_exp(const double *values, int64_t count);
 typedef struct {
     double value, standard_error; /* the error is NaN for a single value */
     double largest;
+    int64_t count;
 } hm_average;
 
 hm_average hm_average_of(const double *values, int64_t count);

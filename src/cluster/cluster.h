@@ -39,6 +39,8 @@ HM_MUST_CHECK static inline hm_status hm_cluster_agree(const hm_cluster *cluster
 
 /* In place. Integer sums are exact, so they do not depend on the ranks or on MPI's algorithm. */
 void hm_cluster_sum(const hm_cluster *cluster, int32_t *values, size_t count);
+/* Its last bits depend on the ranks, but all of them get the same. */
+void hm_cluster_sum_reals(const hm_cluster *cluster, float *values, size_t count);
 /* From rank 0. */
 void hm_cluster_broadcast(const hm_cluster *cluster, void *bytes, size_t size);
 /* Joins the ranks' shares of `rows` rows, in order, into `all`: on every rank, or on rank 0 alone. */

@@ -15,10 +15,18 @@ hm_status hm_cluster_first_failure(const hm_cluster *cluster, hm_status status, 
     return error->status;
 }
 
-void hm_cluster_sum(const hm_cluster *cluster, int32_t *values, size_t count) {
+static void sum_words(const hm_cluster *cluster, void *values, size_t count, MPI_Datatype type) {
     for (size_t at = 0; cluster->size > 1 && at < count; at += PIECE)
-        MPI_Allreduce(MPI_IN_PLACE, values + at, (int)hm_min(PIECE, (int64_t)(count - at)), MPI_INT32_T, MPI_SUM,
+        MPI_Allreduce(MPI_IN_PLACE, (int32_t *)values + at, (int)hm_min(PIECE, (int64_t)(count - at)), type, MPI_SUM,
                       cluster->link->world);
+}
+
+void hm_cluster_sum(const hm_cluster *cluster, int32_t *values, size_t count) {
+    sum_words(cluster, values, count, MPI_INT32_T);
+}
+
+void hm_cluster_sum_reals(const hm_cluster *cluster, float *values, size_t count) {
+    sum_words(cluster, values, count, MPI_FLOAT);
 }
 
 void hm_cluster_broadcast(const hm_cluster *cluster, void *bytes, size_t size) {

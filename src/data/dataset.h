@@ -1,5 +1,6 @@
 /* Rows of data for some of a model's layers, and the way from them into kernel buffers. Every call is local. */
 #pragma once
+#include "base/column.h"
 #include "data/matrix.h"
 #include "kernel/kernel.h"
 
@@ -30,18 +31,8 @@ bool hm_dataset_has_gaps(const hm_dataset *data, int layer);
 /* The first layer that takes 0 to 1, and whose rows are probabilities and stay so; or -1. */
 int hm_dataset_layer_of_probabilities(const hm_dataset *data);
 
-/* Of the values that are present in a column. All 0 if there are none. */
-typedef struct {
-    double count, mean, variance; /* the variance divides by the count */
-} hm_column;
-
 /* Describes each of a layer's columns, from evenly spread rows that are worth at most 256 MB of floats. */
 HM_MUST_CHECK hm_status hm_dataset_describe(const hm_dataset *data, int layer, hm_column *columns, hm_error *error);
-
-/* The mean with two more rows, one of 0s and one of 1s: so it is never 0 or 1. */
-static inline float hm_smoothed_mean(hm_column column) {
-    return (float)((column.mean * column.count + 1) / (column.count + 2));
-}
 
 typedef struct {
     int64_t rows;         /* that are missing whole */

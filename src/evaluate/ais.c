@@ -1,10 +1,8 @@
 #include "evaluate/ais.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
-#include "evaluate/scorer.h"
 #include "infer/annealing.h"
 
 enum { DEFAULT_CHAINS = 512, FIRST_STEPS = 10000, LENGTHENING = 3, LAST_STEPS = 90000 };
@@ -16,7 +14,7 @@ typedef enum { FORWARD, SETTLING, REVERSE, LEGS } leg;
 typedef struct {
     const hm_cluster *cluster;
     int64_t chain_count, seed;
-    double least; /* the largest log weight among all rows of the data: only a few start a reverse chain */
+    double least;
     hm_base base;
     hm_batch chains;
     hm_loader loader; /* without data if there is none */
@@ -127,21 +125,18 @@ static hm_status estimate_in(hm_arena *arena, ais *run, bool lengthens, hm_super
     }
 }
 
-hm_status hm_ais_log_z(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
+hm_status hm_ais_log_z(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data, double least,
                        hm_ais_settings settings, hm_supervisor *supervisor, hm_estimate *estimate, hm_error *error) {
     hm_arena arena = {0};
     ais run = {
         .cluster = cluster,
         .chain_count = settings.chains ? settings.chains : DEFAULT_CHAINS,
         .seed = settings.seed,
+        .least = least,
         .steps = settings.steps ? settings.steps : FIRST_STEPS,
         .state = {.arena = &arena},
     };
     hm_status status = hm_cluster_agree(cluster, prepare(&arena, model, data, &run, error), error);
-    hm_average rows = {.largest = -INFINITY};
-    if (status == HM_OK && data && data->rows)
-        status = hm_mean_log_weight(cluster, model, data, settings.seed, &rows, error);
-    run.least = rows.largest;
     if (status == HM_OK) status = estimate_in(&arena, &run, !settings.steps, supervisor, estimate, error);
     hm_arena_free(&arena);
     return status;

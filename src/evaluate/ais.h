@@ -13,7 +13,8 @@ typedef struct {
 } hm_ais_settings;
 
 /* Collective. Reverse chains start from the rows of `data` or, if it has none, from the model's own samples.
+ * Only a few rows start one, so `least` is what log Z is known to exceed: the largest log weight of a discrete row.
  * The result has the same bits on any ranks. The supervisor may be NULL. */
 HM_MUST_CHECK hm_status hm_ais_log_z(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
-                                     hm_ais_settings settings, hm_supervisor *supervisor, hm_estimate *estimate,
-                                     hm_error *error);
+                                     double least, hm_ais_settings settings, hm_supervisor *supervisor,
+                                     hm_estimate *estimate, hm_error *error);

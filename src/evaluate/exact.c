@@ -1,6 +1,5 @@
 #include "evaluate/exact.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -18,19 +17,23 @@ typedef struct {
     double own_terms[LOW_STATES];
 } part;
 
+static double log2_states(const hm_model *model, hm_side side) {
+    return hm_model_is_continuous(model, side) ? INFINITY : (double)hm_model_side_size(model, side);
+}
+
 static hm_side smaller_side(const hm_model *model) {
-    return hm_model_side_size(model, HM_VISIBLE) < hm_model_side_size(model, HM_HIDDEN) ? HM_VISIBLE : HM_HIDDEN;
+    return log2_states(model, HM_VISIBLE) < log2_states(model, HM_HIDDEN) ? HM_VISIBLE : HM_HIDDEN;
 }
 
 double hm_exact_log2_cost(const hm_model *model) {
     const hm_side side = smaller_side(model);
-    return (double)hm_model_side_size(model, side) + log2(fmax(64, (double)hm_model_side_size(model, !side)));
+    return log2_states(model, side) + log2(fmax(64, (double)hm_model_side_size(model, !side)));
 }
 
 hm_status hm_exact_check(const hm_model *model, hm_error *error) {
     if (hm_exact_log2_cost(model) <= HM_EXACT_LIMIT) return HM_OK;
-    return hm_fail(error, HM_BAD_INPUT, "an exact sum over 2^%" PRId64 " states is out of reach; use the method ais",
-                   hm_model_side_size(model, smaller_side(model)));
+    return hm_fail(error, HM_BAD_INPUT, "an exact sum over 2^%.0f states is out of reach; use the method ais",
+                   log2_states(model, smaller_side(model)));
 }
 
 static part part_new(hm_arena *arena, const hm_model *model, int64_t rows) {
@@ -71,7 +74,8 @@ static double log_sum_of_block(const part *low, part *high, hm_range highs, hm_t
     for (int64_t h = 0; h < highs.count; h++) {
         for (int i = 0; i < model->layer_count; i++)
             if (model->layers[i].side == summed)
-                hm_kernel_sum_out(model->layers[i].units->formula, &low->fields[i], &high->fields[i], h, totals);
+                hm_kernel_sum_out(model->layers[i].units->formula, model->layers[i].own.terms, &low->fields[i],
+                                  &high->fields[i], h, totals);
         for (int64_t l = 0; l < lows; l++) values[h * lows + l] = low->own_terms[l] + high->own_terms[h];
         hm_totals_drain(totals, lows, values + h * lows);
     }
@@ -83,7 +87,7 @@ static hm_status enumerate(hm_arena *arena, const hm_cluster *cluster, const hm_
     const int64_t states = INT64_C(1) << hm_model_side_size(model, smaller_side(model));
     const int64_t lows = hm_min(states, LOW_STATES), highs = states / lows, blocks = hm_divide_up(highs, BLOCK_HIGHS);
     part low = part_new(arena, model, lows), high = part_new(arena, model, BLOCK_HIGHS);
-    hm_buffer *biases = HM_NEW(arena, hm_buffer, model->layer_count);
+    hm_own *terms = HM_NEW(arena, hm_own, model->layer_count);
     hm_totals *totals = hm_totals_new(arena, LOW_STATES, hm_model_widest_layer(model));
     double *values = HM_NEW(arena, double, BLOCK_STATES), *sums = HM_NEW(arena, double, cluster->size);
     int64_t done = 0;
@@ -94,8 +98,8 @@ static hm_status enumerate(hm_arena *arena, const hm_cluster *cluster, const hm_
     HM_TRY(hm_cluster_agree(cluster, hm_arena_check(arena, error), error));
     if (supervisor) HM_TRY(supervisor->restore(supervisor, &state, error));
 
-    for (int i = 0; i < model->layer_count; i++) biases[i] = model->layers[i].bias;
-    take_states(&low, (hm_range){0, lows}, 1, &(hm_heat){1, biases}, totals);
+    for (int i = 0; i < model->layer_count; i++) terms[i] = model->layers[i].own;
+    take_states(&low, (hm_range){0, lows}, 1, &(hm_heat){1, terms}, totals);
     while (done < blocks) {
         const int64_t count = hm_min(cluster->size, blocks - done), first = (done + cluster->rank) * BLOCK_HIGHS;
         const hm_range mine = {first, hm_min(BLOCK_HIGHS, highs - first)};
@@ -106,6 +110,7 @@ static hm_status enumerate(hm_arena *arena, const hm_cluster *cluster, const hm_
         if (supervisor)
             HM_TRY(supervisor->pause(supervisor, &state, &(hm_progress){"exact sum", done, blocks, ""}, error));
     }
+    *log_z += hm_model_log_z_offset(model);
     return HM_OK;
 }
 

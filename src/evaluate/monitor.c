@@ -1,5 +1,7 @@
 #include "evaluate/monitor.h"
 
+enum { FILLING_SWEEPS = 10 };
+
 struct hm_monitor {
     const hm_cluster *cluster;
     int64_t rows;
@@ -41,13 +43,13 @@ static hm_readings read_row(hm_monitor *monitor, int64_t row) {
     double squares = 0, activity = 0;
     for (int i = 0; i < model->layer_count; i++) {
         const int64_t size = model->layers[i].size;
-        hm_buffer_read(&monitor->batch.layers[i].mean, (hm_range){row, 1}, monitor->mean);
+        hm_layer_read(&model->layers[i], &monitor->batch.layers[i].mean, (hm_range){row, 1}, monitor->mean);
         if (model->layers[i].side == HM_HIDDEN) {
 #pragma omp simd reduction(+ : activity)
             for (int64_t unit = 0; unit < size; unit++) activity += mean[unit];
             continue;
         }
-        hm_buffer_read(&monitor->batch.layers[i].state, (hm_range){row, 1}, monitor->state);
+        hm_layer_read(&model->layers[i], &monitor->batch.layers[i].state, (hm_range){row, 1}, monitor->state);
 #pragma omp simd reduction(+ : squares)
         for (int64_t unit = 0; unit < size; unit++) squares += (state[unit] - mean[unit]) * (state[unit] - mean[unit]);
     }
@@ -58,7 +60,8 @@ hm_status hm_monitor_read(hm_monitor *monitor, hm_readings *readings, hm_error *
     hm_batch *batch = &monitor->batch;
     const hm_status loaded = hm_batch_load_any(batch, &monitor->loader, hm_key_at(monitor->key, 0), error);
     HM_TRY(hm_cluster_agree(monitor->cluster, loaded, error));
-    hm_batch_log_weights(batch, HM_VISIBLE, monitor->totals, monitor->log_weights);
+    hm_batch_fill_gaps(batch, HM_VISIBLE, FILLING_SWEEPS, hm_key_at(monitor->key, 2));
+    hm_batch_log_weights(batch, monitor->totals, monitor->log_weights);
     hm_batch_update(batch, HM_HIDDEN, &(hm_pass){.draws = true, .means = true, .key = hm_key_at(monitor->key, 1)});
     hm_batch_update(batch, HM_VISIBLE, &(hm_pass){.means = true});
     for (int64_t row = 0; row < batch->rows.count; row++) monitor->mine[row] = read_row(monitor, row);

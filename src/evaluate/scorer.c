@@ -1,5 +1,7 @@
 #include "evaluate/scorer.h"
 
+#include <math.h>
+
 hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, int64_t data_seed) {
     return (hm_scorer){
         .batch = hm_batch_new(arena, model, data, HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS}),
@@ -11,7 +13,11 @@ hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset
 
 hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_error *error) {
     HM_TRY(hm_batch_load_range(&scorer->batch, &scorer->loader, rows, scorer->key, error));
-    hm_batch_log_weights(&scorer->batch, HM_VISIBLE, scorer->totals, values);
+    hm_batch_log_weights(&scorer->batch, scorer->totals, values);
+    for (int64_t r = 0; r < rows.count; r++) {
+        if (isnan(values[r])) values[r] = -INFINITY; /* an overflow must not pass for a gap */
+        if (hm_batch_row_has_gaps(&scorer->batch, r)) values[r] = NAN;
+    }
     return HM_OK;
 }
 
@@ -28,7 +34,10 @@ hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, c
     status = hm_cluster_agree(cluster, status, error);
     if (status == HM_OK) {
         hm_cluster_join(cluster, mine, all, data->rows, sizeof *all);
-        *average = hm_average_of(all, data->rows);
+        int64_t whole = 0;
+        for (int64_t r = 0; r < data->rows; r++)
+            if (!isnan(all[r])) all[whole++] = all[r];
+        *average = whole ? hm_average_of(all, whole) : (hm_average){0};
     }
     hm_arena_free(&arena);
     return status;

@@ -15,9 +15,9 @@ typedef struct {
 } hm_scorer;
 
 hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, int64_t data_seed);
-/* Local. Minus the free energy of at most HM_SLAB_ROWS rows. */
+/* Local. Minus the free energy of at most HM_SLAB_ROWS rows; NaN for a row that lacks a value. */
 HM_MUST_CHECK hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_error *error);
 
-/* Collective. The mean of that over all rows, with the same bits on any ranks. */
+/* Collective. The mean of that over the rows that lack none, with the same bits on any ranks. */
 HM_MUST_CHECK hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
                                            int64_t data_seed, hm_average *average, hm_error *error);

@@ -3,12 +3,12 @@
 #include "infer/batch.h"
 
 typedef struct {
-    hm_buffer *biases; /* by layer */
-    hm_buffer *gaps;   /* the model's biases less those */
-    double log_z;
+    hm_own *terms; /* by layer */
+    hm_own *gaps;  /* the model's terms less those */
+    double log_z;  /* with the model's constants, which annealing leaves out */
 } hm_base;
 
-/* Fits the visible units to the training rows' means if the model knows them, else to `data` if that has rows, else to
+/* Fits the visible units to the training rows if the model knows them, else to `data` if that has rows, else to
  * the model's own samples. A model without weights is its own base. The same on every rank. */
 HM_MUST_CHECK hm_status hm_base_fit(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_key key,
                                     hm_base *base, hm_error *error);

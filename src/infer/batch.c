@@ -1,7 +1,5 @@
 #include "infer/batch.h"
 
-#include <string.h>
-
 #include "data/shuffle.h"
 
 static void add_input(hm_arena *arena, hm_batch *batch, const hm_connection *connection, hm_direction direction) {
@@ -13,20 +11,28 @@ static void add_input(hm_arena *arena, hm_batch *batch, const hm_connection *con
             connection->type->input_new(arena, connection->weights, direction, &from->state);
 }
 
+static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int index, const hm_dataset *data,
+                                hm_batch_use use, int64_t rows) {
+    const hm_layer *layer = &model->layers[index];
+    const hm_form drawn = layer->units->form,
+                  graded = use == HM_FOR_STATISTICS && drawn != HM_REALS ? HM_FRACTIONS : HM_REALS;
+    const hm_matrix *matrix = data ? data->matrices[index] : NULL;
+    const bool is_drawn = !matrix || hm_dataset_is_binary(data, index) || (matrix->draws && use != HM_FOR_FEATURES);
+    return (hm_batch_layer){
+        .state = hm_buffer_new(arena, is_drawn ? drawn : graded, rows, layer->size),
+        .mean = hm_buffer_new(arena, graded, rows, layer->size),
+        .inputs = HM_NEW(arena, hm_input *, model->connection_count),
+        .gaps = hm_buffer_new(arena, HM_BITS, rows, layer->size),
+        .spare = hm_buffer_new(arena, drawn, rows, layer->size),
+    };
+}
+
 hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use, hm_range rows) {
-    hm_batch batch = {model, rows, HM_NEW(arena, hm_batch_layer, model->layer_count)};
+    const bool has_reals = hm_model_is_continuous(model, HM_VISIBLE) || hm_model_is_continuous(model, HM_HIDDEN);
+    hm_batch batch = {model, rows, HM_NEW(arena, hm_batch_layer, model->layer_count),
+                      has_reals && use != HM_FOR_STATISTICS};
     if (!batch.layers) return batch;
-    const hm_form graded = use == HM_FOR_STATISTICS ? HM_FRACTIONS : HM_REALS;
-    for (int i = 0; i < model->layer_count; i++) {
-        const hm_layer *layer = &model->layers[i];
-        const hm_matrix *matrix = data ? data->matrices[i] : NULL;
-        const bool drawn = !matrix || hm_dataset_is_binary(data, i) || (matrix->draws && use != HM_FOR_FEATURES);
-        batch.layers[i] = (hm_batch_layer){
-            .state = hm_buffer_new(arena, drawn ? layer->units->form : graded, rows.count, layer->size),
-            .mean = hm_buffer_new(arena, graded, rows.count, layer->size),
-            .inputs = HM_NEW(arena, hm_input *, model->connection_count),
-        };
-    }
+    for (int i = 0; i < model->layer_count; i++) batch.layers[i] = layer_new(arena, model, i, data, use, rows.count);
     for (int i = 0; i < model->connection_count; i++) {
         add_input(arena, &batch, &model->connections[i], HM_UPWARD);
         add_input(arena, &batch, &model->connections[i], HM_DOWNWARD);
@@ -36,14 +42,39 @@ hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *
 
 void hm_batch_move(hm_batch *batch, hm_range rows) {
     batch->rows = rows;
-    for (int i = 0; i < batch->model->layer_count; i++)
-        batch->layers[i].state.rows = batch->layers[i].mean.rows = rows.count;
+    for (hm_batch_layer *each = batch->layers; each < batch->layers + batch->model->layer_count; each++)
+        each->state.rows = each->mean.rows = each->gaps.rows = each->spare.rows = rows.count;
+}
+
+static void load_layer(hm_batch *batch, int index, hm_loader *loader, hm_key key) {
+    const hm_layer *layer = &batch->model->layers[index];
+    hm_batch_layer *states = &batch->layers[index];
+    const bool given = loader->data->matrices[index];
+    states->has_gaps = !given || hm_dataset_has_gaps(loader->data, index);
+    if (given)
+        hm_loader_load(loader, index, (hm_noise){key, batch->rows.first}, &states->state,
+                       states->has_gaps ? &states->gaps : NULL);
+    else
+        hm_buffer_fill(&states->gaps, 1);
+    if (given && layer->units->have_deviation) hm_kernel_scale_columns(&states->state, &layer->deviation, true);
+    if (!states->has_gaps) return;
+    hm_kernel_update(&(hm_layer_update){
+        .formula = layer->units->formula,
+        .rows = batch->rows.count,
+        .own = (layer->data_mean.data ? &layer->independent : &layer->own)->terms,
+        .beta = 1,
+        .noise = {hm_key_at(key, 0), batch->rows.first},
+        .draws = &states->spare,
+    });
+    hm_kernel_merge(&states->state, &states->spare, &states->gaps);
 }
 
 void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key) {
-    for (int i = 0; i < batch->model->layer_count; i++)
-        if (loader->data->matrices[i])
-            hm_loader_load(loader, i, (hm_noise){hm_key_at(key, i), batch->rows.first}, &batch->layers[i].state, NULL);
+    const hm_model *model = batch->model;
+    int first = 0;
+    while (!loader->data->matrices[first]) first++;
+    for (int i = 0; i < model->layer_count; i++)
+        if (model->layers[i].side == model->layers[first].side) load_layer(batch, i, loader, hm_key_at(key, i));
 }
 
 hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key, hm_error *error) {
@@ -65,24 +96,26 @@ void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass) {
     for (int i = 0; i < batch->model->layer_count; i++) {
         const hm_layer *layer = &batch->model->layers[i];
         hm_batch_layer *states = &batch->layers[i];
-        if (layer->side != side) continue;
+        if (layer->side != side || (pass->only_gaps && !states->has_gaps)) continue;
+        hm_buffer *draws = pass->only_gaps ? &states->spare : &states->state;
         const bool independent = pass->heat && pass->heat->beta == 0 && pass->tally.kind != HM_RISE;
         hm_kernel_update(&(hm_layer_update){
             .formula = layer->units->formula,
             .rows = batch->rows.count,
             .inputs = states->inputs,
             .input_count = independent ? 0 : states->input_count,
-            .bias = &layer->bias,
-            .base = pass->heat ? &pass->heat->base[i] : NULL,
+            .own = layer->own.terms,
+            .base = pass->heat ? pass->heat->base[i].terms : NULL,
             .beta = pass->heat ? pass->heat->beta : 1,
-            .unrounded = pass->unrounded,
+            .unrounded = pass->unrounded || batch->unrounded,
             .repeats = pass->repeats,
             .noise = {hm_key_at(pass->key, i), batch->rows.first},
-            .draws = pass->draws ? &states->state : NULL,
+            .draws = pass->draws ? draws : NULL,
             .means = pass->means ? &states->mean : NULL,
             .tally = pass->tally,
             .fields = pass->fields ? &pass->fields[i] : NULL,
         });
+        if (pass->draws && pass->only_gaps) hm_kernel_merge(&states->state, draws, &states->gaps);
     }
 }
 
@@ -95,12 +128,35 @@ void hm_batch_sweep(hm_batch *batch, hm_side last, int64_t sweeps, hm_key key, b
     }
 }
 
-void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_buffer *biases, double factor,
+bool hm_batch_row_has_gaps(const hm_batch *batch, int64_t row) {
+    for (int i = 0; i < batch->model->layer_count; i++)
+        if (batch->layers[i].has_gaps && hm_buffer_any_bit(&batch->layers[i].gaps, row)) return true;
+    return false;
+}
+
+bool hm_batch_has_gaps(const hm_batch *batch) {
+    for (int64_t row = 0; row < batch->rows.count; row++)
+        if (hm_batch_row_has_gaps(batch, row)) return true;
+    return false;
+}
+
+void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key) {
+    if (!hm_batch_has_gaps(batch)) return;
+    for (int64_t sweep = 0; sweep < sweeps; sweep++) {
+        hm_pass pass = {.draws = true, .key = hm_key_at(key, sweep), .repeats = true};
+        hm_batch_update(batch, hm_other_side(given), &pass);
+        pass.only_gaps = true;
+        hm_batch_update(batch, given, &pass);
+    }
+}
+
+void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_own *terms, double factor,
                             hm_totals *totals) {
     for (int i = 0; i < batch->model->layer_count; i++) {
         const hm_layer *layer = &batch->model->layers[i];
         if (layer->side == side)
-            layer->units->add_own_term(totals, &batch->layers[i].state, biases ? &biases[i] : &layer->bias, factor);
+            hm_totals_add_own(totals, layer->units->formula, &batch->layers[i].state,
+                              (terms ? &terms[i] : &layer->own)->terms, factor);
     }
 }
 
@@ -110,8 +166,9 @@ void hm_batch_add_log_weight(hm_batch *batch, hm_side side, bool unrounded, doub
                     &(hm_pass){.unrounded = unrounded, .tally = {totals, HM_NORMALISER, factor}});
 }
 
-void hm_batch_log_weights(hm_batch *batch, hm_side side, hm_totals *totals, double *values) {
-    memset(values, 0, (size_t)batch->rows.count * sizeof *values);
-    hm_batch_add_log_weight(batch, side, true, 1, totals);
+void hm_batch_log_weights(hm_batch *batch, hm_totals *totals, double *values) {
+    const double offset = hm_model_log_weight_offset(batch->model);
+    for (int64_t r = 0; r < batch->rows.count; r++) values[r] = offset;
+    hm_batch_add_log_weight(batch, HM_VISIBLE, true, 1, totals);
     hm_totals_drain(totals, batch->rows.count, values);
 }

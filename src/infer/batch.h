@@ -9,12 +9,16 @@ typedef struct {
     hm_buffer mean;
     hm_input **inputs;
     int input_count;
+    bool has_gaps;   /* the rows that were loaded may lack values */
+    hm_buffer gaps;  /* bits: those values */
+    hm_buffer spare; /* draws, of which only those for the gaps are kept */
 } hm_batch_layer;
 
 typedef struct {
     const hm_model *model;
     hm_range rows; /* global rows, which choose the random numbers */
     hm_batch_layer *layers;
+    bool unrounded; /* reals go up through the stored weights, so a chain must come down through those too */
 } hm_batch;
 
 /* What a batch is for, which decides how it keeps values that are not draws. */
@@ -28,7 +32,7 @@ typedef enum {
 hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use, hm_range rows);
 /* No more rows than it was made with. */
 void hm_batch_move(hm_batch *batch, hm_range rows);
-/* Loads the loader's ready rows into the layers that have data. */
+/* Loads the loader's ready rows into a side. What they lack, whole layers too, is drawn from independent units. */
 void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key);
 /* Moves the batch to these rows of the data, and loads them. */
 HM_MUST_CHECK hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key,
@@ -39,11 +43,12 @@ HM_MUST_CHECK hm_status hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm
 /* A model between independent units and the full one:  E = (1 - beta) E_base + beta E_model. */
 typedef struct {
     float beta;
-    const hm_buffer *base; /* biases, by layer */
+    const hm_own *base; /* by layer */
 } hm_heat;
 
 typedef struct {
     bool draws, means;       /* which of a layer's buffers to fill */
+    bool only_gaps;          /* the states that were loaded stay as they are */
     hm_key key;              /* for draws */
     const hm_heat *heat;     /* NULL for the model itself */
     bool unrounded, repeats; /* as in hm_layer_update */
@@ -55,10 +60,14 @@ typedef struct {
 void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass);
 /* Block Gibbs sweeps, each ending on the side `last`. With `means`, the last update of that side leaves them too. */
 void hm_batch_sweep(hm_batch *batch, hm_side last, int64_t sweeps, hm_key key, bool means);
-/* Adds factor * (minus the own energy of a side's states), under these biases by layer or, for NULL, the model's. */
-void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_buffer *biases, double factor,
-                            hm_totals *totals);
-/* Adds factor * (minus the free energy of a side's states), which sums the other side out. */
+/* Whether a loaded row lacks a value, and whether any does. */
+bool hm_batch_row_has_gaps(const hm_batch *batch, int64_t row);
+bool hm_batch_has_gaps(const hm_batch *batch);
+/* Gibbs sweeps over the other side and the gaps in the rows of `given`, ending on those gaps. */
+void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key);
+/* Adds factor * (minus the own energy of a side's states), under these terms by layer or, for NULL, the model's. */
+void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_own *terms, double factor, hm_totals *totals);
+/* Adds factor * (minus the free energy of a side's states), which sums the other side out, but for a constant. */
 void hm_batch_add_log_weight(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals);
-/* Sets each row's minus free energy under the weights as they are stored. */
-void hm_batch_log_weights(hm_batch *batch, hm_side side, hm_totals *totals, double *values);
+/* Sets minus the free energy of each row's visible values, under the weights as they are stored. */
+void hm_batch_log_weights(hm_batch *batch, hm_totals *totals, double *values);

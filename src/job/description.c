@@ -55,9 +55,24 @@ static const char *default_chains(const hm_checker *checker, const hm_node *samp
     return hm_node_find(sampler->parent, "batch")->text;
 }
 
-static const char *default_rate(const hm_checker *checker, const hm_node *optimizer) {
+/* Real states have no bound, so the largest rate at which SGD is stable depends on the data and on the layers' sizes.
+ */
+static bool has_real_units(const hm_node *node) {
+    if (node->name && strcmp(node->name, "units") == 0 && node->kind == HM_NODE_SCALAR)
+        return hm_word_index(HM_WORDS("gaussian"), node->text) >= 0;
+    for (const hm_node *child = node->first; child; child = child->next)
+        if (has_real_units(child)) return true;
+    return false;
+}
+
+static const char *default_optimizer(const hm_checker *checker, const hm_node *optimizer) {
     (void)checker;
-    return hm_node_find(optimizer, "method")->integer == HM_ADAM ? "0.003" : "0.2";
+    return has_real_units(hm_node_find(hm_node_root(optimizer), "model")) ? "adam" : "sgd";
+}
+
+static const char *default_rate(const hm_checker *checker, const hm_node *optimizer) {
+    if (hm_node_find(optimizer, "method")->integer == HM_ADAM) return "0.003";
+    return strcmp(default_optimizer(checker, optimizer), "sgd") == 0 ? "0.2" : "0.01";
 }
 
 static const char *default_start(const hm_checker *checker, const hm_node *schedule) {
@@ -84,7 +99,8 @@ static const hm_setting source_keys[] = {
     {"id", "The name or index of a table's column of row ids.", COLUMN, FREE},
     {"names", "A file of words, one to a line, that names the classes or the columns.", TEXT, .rule = hm_rule_file,
      FREE},
-    {"transpose", "Whether the file's columns are the rows, as in 10x's genes by cells.", .type = HM_TYPE_BOOLEAN, FREE},
+    {"transpose", "Whether the file's columns are the rows, as in 10x's genes by cells.", .type = HM_TYPE_BOOLEAN,
+     FREE},
     {"header", "Whether a table starts with the columns' names.", .type = HM_TYPE_BOOLEAN, FREE},
     {"skip", "Lines to pass over before a table.", INTEGER(0, 1e9), FREE},
     {"separator", "Between a table's cells.", WORD("comma", "semicolon", "tab", "space", "bar"), FREE},
@@ -137,13 +153,17 @@ static const hm_setting step_keys[] = {
 #define INIT(...) "init", "Arrays to start from.", KEYS(__VA_ARGS__)
 #define BIAS "bias", "One value for each unit.", SOURCE
 
+#define FOR_UNITS(...) .needs = {"units", HM_WORDS(__VA_ARGS__)}
+
 static const hm_setting input_keys[] = {
-    {UNITS},
+    {"units", "The type of the units.", WORD("bernoulli", "gaussian"), .fallback = "bernoulli"},
+    {"variance", "Whether the variances stay as they start, which is as those of the data.", WORD("fixed", "learned"),
+     .fallback = "fixed", FOR_UNITS("gaussian")},
     {"shape", "The sizes of one row before preprocessing; by default from the data.", .short_form = HM_SHORT_ITEM,
      .rule = hm_rule_shape, LIST(1, 4, .help = "A size.", INTEGER(1, HM_MAX_UNITS))},
     {"preprocess", "Steps applied to the data, in order.", .fallback = "[]", .rule = hm_rule_preprocess,
      LIST(0, HM_MOST_STEPS, .help = "One step.", .keys = step_keys, .short_form = HM_SHORT_STEP)},
-    {INIT({BIAS})},
+    {INIT({BIAS}, {"log_variance", "One value for each Gaussian unit.", SOURCE, .rule = hm_rule_has_variance})},
     {0},
 };
 
@@ -215,8 +235,10 @@ static const hm_setting sampler_keys[] = {
 };
 
 static const hm_setting optimizer_keys[] = {
-    {"method", "The update rule.", WORD([HM_SGD] = "sgd", [HM_ADAM] = "adam"), .fallback = "sgd"},
-    {"rate", "The learning rate; by default 0.2 for sgd and 0.003 for adam. A bare number falls linearly to 0.",
+    {"method", "The update rule; by default sgd, or adam where there are real-valued units.",
+     WORD([HM_SGD] = "sgd", [HM_ADAM] = "adam"), .derive = default_optimizer},
+    {"rate",
+     "The learning rate; by default 0.003 for adam and 0.2 for sgd (0.01 on real values). A bare number falls to 0.",
      .derive = default_rate, SCHEDULE("0", REAL(0, INFINITY))},
     {"momentum", "Momentum, which is Adam's beta1.", .fallback = "0", SCHEDULE(NULL, BELOW_ONE)},
     {"beta2", "The decay of Adam's second moment.", BELOW_ONE, .fallback = "0.999", FOR_METHOD("adam")},

@@ -150,7 +150,9 @@ static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
         .units = text(input, "units"),
         .place = hm_place_text(arena, node->name_place),
         .shape = shape_of(input, "shape"),
+        .learns_variance = integer(input, "variance"),
         .bias = init_of(arena, input, "bias"),
+        .log_variance = init_of(arena, input, "log_variance"),
     };
     pathway.steps = ARRAY_OF(hm_job_step, step_of, arena, hm_node_find(input, "preprocess"), pathway.step_count);
     return pathway;

@@ -64,7 +64,8 @@ typedef struct {
     hm_shape shape;                   /* no axes: taken from the data or the initial weights */
     const hm_job_step *steps;         /* HM_SAMPLE can only be the last */
     int step_count;
-    hm_source bias; /* init */
+    bool learns_variance;
+    hm_source bias, log_variance; /* init */
 } hm_job_pathway;
 
 typedef struct {

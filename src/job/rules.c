@@ -34,6 +34,12 @@ hm_status hm_rule_layer_name(const hm_checker *checker, hm_node *node) {
     return hm_check_layer_name(checker, node->text, node->place);
 }
 
+hm_status hm_rule_has_variance(const hm_checker *checker, hm_node *node) {
+    const hm_node *input = node->parent->parent;
+    if (hm_node_find(input, "variance")) return HM_OK;
+    return hm_refuse(checker->error, node->name_place, "%s units have no variance", hm_node_find(input, "units")->text);
+}
+
 hm_status hm_rule_shape(const hm_checker *checker, hm_node *node) {
     double units = 1;
     for (const hm_node *size = node->first; size; size = size->next) units *= size->number;

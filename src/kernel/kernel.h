@@ -1,6 +1,6 @@
 /* Arithmetic on whole batches. Every call is local, accepts a batch of no rows, and allocates nothing.
- * Each row is computed alone and sums over rows are integers, so no result depends on how rows are shared out among
- * ranks or threads, or on the instruction set.
+ * No result depends on the threads or on the instruction set. Each row is computed alone, and sums over rows of bits
+ * and fractions are integers, so only sums over rows of reals depend on how the rows are shared out among ranks.
  *
  * Constructors only allocate: after them check the arena once, before any other call. */
 #pragma once
@@ -25,6 +25,10 @@ void hm_buffer_write(hm_buffer *buffer, hm_range rows, const float *values);
 void hm_buffer_read(const hm_buffer *buffer, hm_range rows, float *values);
 /* Sets one row of bits: unit i is bit i % 64 of word i / 64. Bits past the last unit must be 0. */
 void hm_buffer_write_bits(hm_buffer *bits, int64_t row, const uint64_t *words);
+/* Sets every value of the rows in use. */
+void hm_buffer_fill(hm_buffer *buffer, float value);
+/* Whether a row has any 1. */
+bool hm_buffer_any_bit(const hm_buffer *bits, int64_t row);
 
 /* Which random numbers a batch uses: its row r takes those of the global row first_row + r. */
 typedef struct {
@@ -39,15 +43,37 @@ void hm_kernel_fill_uniform(hm_buffer *reals, hm_key key, float deviation);
 /* out = keep * out + factor * in, for one row of reals, from reals or sums. */
 void hm_kernel_blend(hm_buffer *out, float keep, const hm_buffer *in, float factor);
 bool hm_kernel_is_finite(const hm_buffer *reals);
-/* One row of sums: the total of each column of bits or fractions. */
-void hm_kernel_sum_columns(const hm_buffer *states, hm_buffer *sums);
+/* Multiplies or divides each row of reals by a row of factors. */
+void hm_kernel_scale_columns(hm_buffer *reals, const hm_buffer *factors, bool divides);
+/* Copies the values where `mask` has a 1. Bits become any form; other forms must be equal. */
+void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask);
+/* mean += (next - mean) / count, in reals. A mean of equal values is exactly that value. */
+void hm_kernel_average(hm_buffer *mean, const hm_buffer *next, int64_t count);
+
+/* Units */
+
+/* One for each file of units in formulas/. */
+typedef enum { HM_FORMULA_BERNOULLI, HM_FORMULA_GAUSSIAN, HM_FORMULAS } hm_formula;
+
+/* A layer's own energy is minus the sum of terms times features of the states. The first feature is the state, whose
+ * term the neighbours add to. Each term is one row of reals. */
+enum { HM_MOST_TERMS = 2 };
+typedef struct {
+    hm_buffer terms[HM_MOST_TERMS];
+} hm_own;
+
+static inline int hm_formula_terms(hm_formula formula) { return formula == HM_FORMULA_GAUSSIAN ? 2 : 1; }
+
+/* One row: each column's total of a feature. It is reals for states that are, and otherwise sums. */
+void hm_kernel_sum_columns(hm_formula formula, int term, const hm_buffer *states, hm_buffer *sums);
 
 /* Totals: one running float64 for each row of a batch */
 
 typedef struct hm_totals hm_totals;
 hm_totals *hm_totals_new(hm_arena *arena, int64_t rows, int64_t widest_layer);
-/* Adds factor * (each row of states . vector). */
-void hm_totals_add_dot(hm_totals *totals, const hm_buffer *states, const hm_buffer *vector, double factor);
+/* Adds factor * (minus the own energy of each row of states). */
+void hm_totals_add_own(hm_totals *totals, hm_formula formula, const hm_buffer *states, const hm_buffer *terms,
+                       double factor);
 /* Adds the first `rows` totals to `values`, and starts them again from zero. */
 void hm_totals_drain(hm_totals *totals, int64_t rows, double *values);
 
@@ -69,9 +95,6 @@ typedef struct hm_input hm_input;
 typedef enum { HM_UPWARD, HM_DOWNWARD } hm_direction;
 hm_input *hm_input_new(hm_arena *arena, hm_weights *weights, hm_direction direction, const hm_buffer *from);
 
-/* One for each file of units in formulas/. */
-typedef enum { HM_FORMULA_BERNOULLI, HM_FORMULAS } hm_formula;
-
 /* What a layer update adds to each row's total. A(beta) is the log normaliser of the layer's units, given the field. */
 typedef struct {
     hm_totals *totals; /* NULL for nothing */
@@ -82,30 +105,31 @@ typedef struct {
     double factor;
 } hm_tally;
 
-/* A layer's units, given the field  base + beta * (bias + inputs - base). */
+/* A layer's units, given the terms  base + beta * (own + inputs - base). */
 typedef struct {
     hm_formula formula;
     int64_t rows;
     hm_input *const *inputs;
     int input_count;
-    const hm_buffer *bias, *base; /* a NULL base is 0 */
+    const hm_buffer *own, *base; /* the terms of each; the base may be NULL where beta is 1 */
     float beta;
     bool unrounded; /* read the weights as they are stored; inputs of reals always do */
     bool repeats;   /* a hint: the next update of this layer will have the same weights, and similar states */
     hm_noise noise;
     hm_buffer *draws, *means; /* either may be NULL; means are fractions or reals */
     hm_tally tally;
-    hm_buffer *fields; /* if not NULL, gets bias + inputs - base as reals, and the units are left alone */
+    hm_buffer
+        *fields; /* if not NULL, gets the first term's own + inputs - base as reals, and the units are left alone */
 } hm_layer_update;
 
 void hm_kernel_update(const hm_layer_update *update);
-/* Adds to each row's total the log normaliser given its fields plus one row of `shifts`. */
-void hm_kernel_sum_out(hm_formula formula, const hm_buffer *fields, const hm_buffer *shifts, int64_t shift_row,
-                       hm_totals *totals);
+/* Adds to each row's total the log normaliser given its fields plus one row of `shifts`, and the other `terms`. */
+void hm_kernel_sum_out(hm_formula formula, const hm_buffer *terms, const hm_buffer *fields, const hm_buffer *shifts,
+                       int64_t shift_row, hm_totals *totals);
 
 /* Statistics of pairs of units */
 
-/* The states on both sides of a connection. `lower` is bits or fractions, `upper` fractions. */
+/* The states on both sides of a connection. `upper` is not bits. */
 typedef struct {
     const hm_buffer *lower, *upper;
 } hm_phase;
@@ -116,7 +140,9 @@ typedef struct hm_pairs hm_pairs;
 hm_pairs *hm_pairs_new(hm_arena *arena, hm_phase plus, hm_phase minus);
 /* Takes in the phases' present states. */
 void hm_pairs_gather(hm_pairs *pairs);
-/* Multiplies it out into sums, lower units x upper units. */
+/* Of its result: reals if either side is, and otherwise sums. */
+hm_form hm_pairs_form(hm_phase phase);
+/* Multiplies it out, lower units x upper units. */
 void hm_pairs_expand(const hm_pairs *pairs, hm_buffer *sums);
 
 /* Optimiser steps */
@@ -146,6 +172,7 @@ typedef struct {
 typedef struct {
     const hm_buffer *offset, *gradient;
     hm_buffer *bias;
+    hm_buffer *pull; /* below, and unless NULL: loses each unit's sum of  W * (terms - m b'),  before the step */
 } hm_centre;
 
 /* With offsets m and n and bias gradients a and b, below and above, the gradient is  terms - m b' - a n' - decay * W.

@@ -4,13 +4,16 @@
 
 #include "base/numbers.h"
 #include "learn/schedule.h"
+#include "learn/variance.h"
 
 static const double OFFSET_RATE = 0.01;
 
 typedef struct {
-    hm_buffer gradient;
+    hm_own gradient;
     hm_buffer offset; /* a running mean over the data; zero without centring */
-    hm_moments moments;
+    hm_moments moments, variance_moments;
+    hm_variance *variance; /* NULL unless it is learnt */
+    hm_buffer *pull;
 } layer_state;
 
 struct hm_optimizer {
@@ -47,9 +50,14 @@ hm_optimizer *hm_optimizer_new(hm_arena *arena, hm_model *model, const hm_job_st
     for (int i = 0; i < model->layer_count; i++) {
         const hm_layer *layer = &model->layers[i];
         const hm_shape shape = hm_vector_shape(layer->size);
-        layers[i].gradient = hm_buffer_new(arena, HM_REALS, 1, layer->size);
+        layers[i].gradient = hm_own_new(arena, layer);
         layers[i].offset = hm_buffer_new(arena, HM_REALS, 1, layer->size);
         layers[i].moments = moments_new(arena, &stage->optimizer, layer->name, shape, state);
+        if (layer->learns_variance) {
+            layers[i].variance = hm_variance_new(arena, model, i);
+            layers[i].variance_moments =
+                moments_new(arena, &stage->optimizer, hm_format(arena, "%s/log_variance", layer->name), shape, state);
+        }
         if (stage->centering)
             hm_register(state, (hm_entry){hm_format(arena, "/state/optimizer/%s/offset", layer->name), shape,
                                           .buffer = &layers[i].offset});
@@ -77,23 +85,29 @@ static hm_step_rule rule_at(const hm_job_optimizer *settings, int64_t update, in
 
 static hm_centre centre_of(hm_optimizer *optimizer, int layer) {
     const layer_state *state = &optimizer->layers[layer];
-    return (hm_centre){&state->offset, &state->gradient, &optimizer->model->layers[layer].bias};
+    return (hm_centre){&state->offset, state->gradient.terms, optimizer->model->layers[layer].own.terms, state->pull};
+}
+
+static void step_layer(hm_optimizer *optimizer, const hm_statistics *statistics, int layer, int64_t update,
+                       hm_step_rule rule) {
+    const float offset_rate = (float)fmax(OFFSET_RATE, 1 / ((double)update + 1)); /* at first, the plain mean */
+    layer_state *state = &optimizer->layers[layer];
+    hm_buffer *gradient = state->gradient.terms;
+    for (int k = 0; k < hm_layer_learnt_terms(&optimizer->model->layers[layer]); k++) {
+        hm_statistics_blend(statistics, layer, k, HM_POSITIVE, 0, 1, &gradient[k]);
+        if (k == 0 && optimizer->stage->centering)
+            hm_kernel_blend(&state->offset, 1 - offset_rate, gradient, offset_rate);
+        hm_statistics_blend(statistics, layer, k, HM_NEGATIVE, 1, -1, &gradient[k]);
+    }
+    if (state->variance) state->pull = hm_variance_begin(state->variance, &state->offset, &state->gradient);
+    hm_kernel_step_bias(optimizer->model->layers[layer].own.terms, gradient, state->moments, rule);
 }
 
 const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *statistics, int64_t update,
                               int64_t updates) {
     hm_model *model = optimizer->model;
     const hm_step_rule rule = rule_at(&optimizer->stage->optimizer, update, updates);
-    const float offset_rate = (float)fmax(OFFSET_RATE, 1 / ((double)update + 1)); /* at first, the plain mean */
-    for (int i = 0; i < model->layer_count; i++) {
-        layer_state *state = &optimizer->layers[i];
-        const hm_buffer *sums = statistics->units[i];
-        hm_kernel_blend(&state->gradient, 0, &sums[HM_POSITIVE], statistics->per_row[HM_POSITIVE]);
-        if (optimizer->stage->centering)
-            hm_kernel_blend(&state->offset, 1 - offset_rate, &state->gradient, offset_rate);
-        hm_kernel_blend(&state->gradient, 1, &sums[HM_NEGATIVE], -statistics->per_row[HM_NEGATIVE]);
-        hm_kernel_step_bias(&model->layers[i].bias, &state->gradient, state->moments, rule);
-    }
+    for (int i = 0; i < model->layer_count; i++) step_layer(optimizer, statistics, i, update, rule);
     for (int i = 0; i < model->connection_count; i++) {
         const hm_connection *connection = &model->connections[i];
         const hm_pair_statistics *pairs = &statistics->connections[i];
@@ -107,7 +121,9 @@ const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *stat
         hm_kernel_step_weights(connection->weights, &gradient, optimizer->connections[i], rule);
         if (!isfinite(hm_weights_largest(connection->weights))) return connection->name;
     }
+    for (layer_state *state = optimizer->layers; state < optimizer->layers + model->layer_count; state++)
+        if (state->variance) hm_variance_step(state->variance, &state->offset, state->variance_moments, rule);
     for (int i = 0; i < model->layer_count; i++)
-        if (!hm_kernel_is_finite(&model->layers[i].bias)) return model->layers[i].name;
+        if (!hm_layer_commit(&model->layers[i])) return model->layers[i].name;
     return NULL;
 }

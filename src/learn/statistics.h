@@ -1,5 +1,5 @@
 /* What a gradient is made from: sums over the rows of the data and over the chains, for each unit and pair of units.
- * They are integers, so their sum over ranks has the same bits however the rows were shared out. */
+ * Those of discrete units are integers, so their sum over ranks has the same bits however the rows were shared out. */
 #pragma once
 #include "cluster/cluster.h"
 #include "infer/batch.h"
@@ -21,12 +21,13 @@ typedef struct {
 typedef struct {
     const hm_cluster *cluster;
     const hm_batch *batches[HM_PHASES];
-    float per_row[HM_PHASES];        /* turns a phase's sum into its mean */
-    hm_buffer (*units)[HM_PHASES];   /* by layer */
+    int64_t rows[HM_PHASES];         /* over all ranks */
+    hm_own (*units)[HM_PHASES];      /* by layer: the features of the terms that it learns */
     hm_pair_statistics *connections; /* by connection */
     hm_buffer votes;
-    int32_t *block; /* all of the buffers above */
-    size_t block_bytes;
+    int32_t *integers; /* these two blocks hold all of the buffers above */
+    float *reals;
+    size_t integer_bytes, real_bytes;
 } hm_statistics;
 
 /* Local. The batches hold this rank's shares of `row_count` rows and `chain_count` chains. */
@@ -36,3 +37,6 @@ hm_statistics *hm_statistics_new(hm_arena *arena, const hm_cluster *cluster, con
 void hm_statistics_gather(hm_statistics *statistics);
 /* Collective. Sums them over the ranks, and returns what any rank voted for. */
 hm_votes hm_statistics_reduce(hm_statistics *statistics, hm_votes votes);
+/* Local. out = keep * out + sign * a phase's mean of a layer's feature. */
+void hm_statistics_blend(const hm_statistics *statistics, int layer, int term, hm_phase_index phase, float keep,
+                         float sign, hm_buffer *out);

@@ -1,1 +1,2 @@
-sources = files('model.c', 'connections/connections.c', 'connections/dense.c', 'units/bernoulli.c', 'units/units.c')
+sources = files('layer.c', 'model.c', 'connections/connections.c', 'connections/dense.c', 'units/bernoulli.c',
+  'units/gaussian.c', 'units/units.c')

@@ -4,21 +4,14 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "data/preprocess/pipeline.h"
+
 static const float WEIGHT_DEVIATION = 0.01F;
 
 void hm_model_allocate(hm_arena *arena, hm_model *model) {
     model->arrays = (hm_registry){.arena = arena};
-    for (int i = 0; i < model->layer_count; i++) {
-        hm_layer *layer = &model->layers[i];
-        layer->size = hm_shape_product(&layer->shape, 0);
-        layer->bias = hm_buffer_new(arena, HM_REALS, 1, layer->size);
-        hm_register(&model->arrays, (hm_entry){hm_format(arena, "/model/layers/%s/bias", layer->name),
-                                               hm_vector_shape(layer->size), .buffer = &layer->bias});
-        if (layer->side != HM_VISIBLE || !model->knows_data) continue;
-        layer->data_mean = hm_buffer_new(arena, HM_REALS, 1, layer->size);
-        hm_register(&model->arrays, (hm_entry){hm_format(arena, "/inputs/%s/mean", layer->name),
-                                               hm_vector_shape(layer->size), .buffer = &layer->data_mean});
-    }
+    for (int i = 0; i < model->layer_count; i++)
+        hm_layer_allocate(arena, &model->layers[i], model->knows_data, &model->arrays);
     for (int i = 0; i < model->connection_count; i++) {
         hm_connection *connection = &model->connections[i];
         const hm_layer *lower = &model->layers[connection->lower], *upper = &model->layers[connection->upper];
@@ -40,7 +33,7 @@ void hm_model_randomise(const hm_model *model, int connection, int64_t seed) {
 
 bool hm_model_refresh(hm_model *model) {
     bool finite = true;
-    for (int i = 0; i < model->layer_count; i++) finite &= hm_kernel_is_finite(&model->layers[i].bias);
+    for (int i = 0; i < model->layer_count; i++) finite &= hm_layer_refresh(&model->layers[i]);
     for (int i = 0; i < model->connection_count; i++) {
         hm_weights_refresh(model->connections[i].weights);
         finite &= isfinite(hm_weights_largest(model->connections[i].weights)) != 0;
@@ -91,7 +84,29 @@ hm_status hm_model_digest(const hm_model *model, uint64_t *digest, hm_error *err
     return HM_OK;
 }
 
-void hm_layer_bias_for_means(const hm_layer *layer, float *means, hm_buffer *bias) {
-    for (int64_t i = 0; i < layer->size; i++) means[i] = layer->units->bias_for_mean(means[i]);
-    hm_buffer_write(bias, (hm_range){0, 1}, means);
+bool hm_model_is_continuous(const hm_model *model, hm_side side) {
+    for (int i = 0; i < model->layer_count; i++)
+        if (model->layers[i].side == side && model->layers[i].units->form == HM_REALS) return true;
+    return false;
+}
+
+double hm_model_log_weight_offset(const hm_model *model) {
+    double offset = 0;
+    for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++)
+        offset += hm_layer_constant(layer) + (layer->side == HM_HIDDEN ? hm_layer_log_volume(layer) : 0);
+    return offset;
+}
+
+double hm_model_log_z_offset(const hm_model *model) {
+    double offset = 0;
+    for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++)
+        offset += hm_layer_constant(layer) + hm_layer_log_volume(layer);
+    return offset;
+}
+
+double hm_model_log_jacobian(const hm_model *model) {
+    double sum = 0;
+    for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++)
+        if (layer->pipeline && layer->units->form == HM_REALS) sum += hm_pipeline_log_jacobian(layer->pipeline);
+    return sum;
 }

@@ -32,6 +32,13 @@ void hm_describe_evaluation(FILE *out, const json_t *result) {
         fprintf(out, ", standard error %.3f", hm_json_get_number(likelihood, "standard_error"));
     fprintf(out, "  (%s, %lld rows)%s\n", hm_json_get_text(result, "data"), hm_json_get_integer(likelihood, "rows"),
             json_is_true(json_object_get(log_z, "converged")) ? "" : "; not to be trusted, and likely too high");
+    const char *space = json_string_value(json_object_get(likelihood, "space"));
+    if (space)
+        fprintf(out, "                  a density of the %s values\n",
+                strcmp(space, "file") == 0 ? "file's own" : space);
+    if (hm_json_get_integer(likelihood, "incomplete_rows"))
+        fprintf(out, "                  %lld more rows lack a value, and are left out\n",
+                hm_json_get_integer(likelihood, "incomplete_rows"));
 }
 
 static void describe_shape(FILE *out, const json_t *shape) {

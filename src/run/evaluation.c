@@ -56,31 +56,53 @@ static json_t *result_of_annealing(const hm_estimate *estimate) {
                      !estimate->doubt, "doubt", estimate->doubt);
 }
 
+static hm_status weigh_rows(const hm_context *context, const hm_evaluation *evaluation, hm_average *weight,
+                            hm_error *error) {
+    HM_TRY(hm_mean_log_weight(&context->cluster, evaluation->model, evaluation->data, evaluation->job->data_seed,
+                              weight, error));
+    if (weight->count && !isfinite(weight->value))
+        return hm_fail(error, HM_BAD_INPUT, "%s: a row's free energy overflows", evaluation->data_name);
+    if (!weight->count)
+        hm_note(context, "%s: every row lacks a value, so none has a likelihood", evaluation->data_name);
+    return HM_OK;
+}
+
+/* A density is in the files' own units, if every input's preprocessing can be inverted. */
+static json_t *result_of_rows(const hm_evaluation *evaluation, hm_average weight, double log_z) {
+    const hm_model *model = evaluation->model;
+    const double jacobian = evaluation->preprocessed ? 0 : hm_model_log_jacobian(model);
+    const int64_t left_out = evaluation->data->rows - weight.count;
+    return json_pack("{so so sI sb so* ss*}", "value",
+                     hm_json_number(weight.value - log_z + (isnan(jacobian) ? 0 : jacobian)), "standard_error",
+                     hm_json_number(weight.standard_error), "rows", (json_int_t)weight.count, "is_bound", false,
+                     "incomplete_rows", left_out ? json_integer(left_out) : NULL, "space",
+                     !hm_model_is_continuous(model, HM_VISIBLE) ? NULL
+                     : isnan(jacobian)                          ? "preprocessed"
+                                                                : "file");
+}
+
 static hm_status compute(const hm_context *context, const hm_evaluation *evaluation, const char *progress_file,
                          json_t **result, hm_error *error) {
     const hm_cluster *cluster = &context->cluster;
     hm_keeper keeper = hm_keeper_new(context, progress_file, evaluation->job->checkpoint.every.seconds);
     hm_estimate estimate = {0};
+    hm_average weight = {0};
+    if (evaluation->data) HM_TRY(weigh_rows(context, evaluation, &weight, error));
     if (is_exact(evaluation)) {
         HM_TRY(hm_exact_log_z(cluster, evaluation->model, &keeper.supervisor, &estimate.value, error));
         *result =
             json_pack("{ss s{so so so sb}}", "method", "exact", "log_z", "value", hm_json_number(estimate.value), "low",
                       hm_json_number(estimate.value), "high", hm_json_number(estimate.value), "converged", true);
     } else {
-        HM_TRY(hm_ais_log_z(cluster, evaluation->model, evaluation->data, evaluation->ais, &keeper.supervisor,
-                            &estimate, error));
+        const bool bounds = weight.count && !hm_model_is_continuous(evaluation->model, HM_VISIBLE);
+        HM_TRY(hm_ais_log_z(cluster, evaluation->model, evaluation->data, bounds ? weight.largest : -INFINITY,
+                            evaluation->ais, &keeper.supervisor, &estimate, error));
         *result = result_of_annealing(&estimate);
     }
     if (!isfinite(estimate.value))
         return hm_fail(error, HM_FAILED, "%s: log Z overflows: the parameters are too large", evaluation->file);
-    if (!evaluation->data) return HM_OK;
-    hm_average weight;
-    HM_TRY(
-        hm_mean_log_weight(cluster, evaluation->model, evaluation->data, evaluation->job->data_seed, &weight, error));
-    json_object_set_new(*result, "log_likelihood",
-                        json_pack("{so so sI sb}", "value", hm_json_number(weight.value - estimate.value),
-                                  "standard_error", hm_json_number(weight.standard_error), "rows",
-                                  (json_int_t)evaluation->data->rows, "is_bound", false));
+    if (weight.count)
+        json_object_set_new(*result, "log_likelihood", result_of_rows(evaluation, weight, estimate.value));
     return HM_OK;
 }
 
@@ -90,9 +112,9 @@ static hm_status stem_of(hm_arena *arena, const hm_evaluation *evaluation, const
     HM_TRY(hm_model_digest(evaluation->model, &digest, error));
     const hm_ais_settings *ais = &evaluation->ais;
     const hm_dataset *data = evaluation->data;
-    const char *settings =
-        hm_format(arena, "%s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64, hm_version(), ais->chains,
-                  ais->steps, ais->seed, evaluation->job->data_seed, data ? hm_dataset_fingerprint(data) : 0);
+    const char *settings = hm_format(arena, "%s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64 " %d",
+                                     hm_version(), ais->chains, ais->steps, ais->seed, evaluation->job->data_seed,
+                                     data ? hm_dataset_fingerprint(data) : 0, evaluation->preprocessed);
     *stem = hm_format(arena, "%s/%016" PRIx64 "-%s-%016" PRIx64, evaluation->directory, digest,
                       is_exact(evaluation) ? "exact" : "ais", XXH3_64bits(settings, strlen(settings)));
     return hm_arena_check(arena, error);

@@ -11,7 +11,8 @@ typedef struct {
     hm_ais_settings ais;
     const hm_dataset *data; /* NULL for log Z alone */
     const char *data_name;
-    const char *file; /* the model's */
+    bool preprocessed; /* its files were in the layers' own units */
+    const char *file;  /* the model's */
     int64_t update;
     const char *directory; /* for results and progress; NULL to keep none */
 } hm_evaluation;

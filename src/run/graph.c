@@ -32,7 +32,8 @@ hm_status hm_graph_of(hm_arena *arena, const hm_job *job, hm_model *model, hm_er
     HM_TRY(hm_arena_check(arena, error));
     for (const hm_job_pathway *input = job->pathways; input < job->pathways + job->pathway_count; input++)
         model->layers[model->layer_count++] =
-            (hm_layer){input->name, HM_LOOK_UP(hm_unit_types, input->units), input->shape, .side = HM_VISIBLE};
+            (hm_layer){input->name, HM_LOOK_UP(hm_unit_types, input->units), input->shape, .side = HM_VISIBLE,
+                       .learns_variance = input->learns_variance};
     for (const hm_job_layer *hidden = job->layers; hidden < job->layers + job->layer_count; hidden++) {
         for (int i = 0; i < hidden->below_count; i++)
             model->connections[model->connection_count++] = (hm_connection){

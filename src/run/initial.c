@@ -66,6 +66,41 @@ static hm_status import(hm_arena *arena, const hm_source *source, hm_buffer *buf
     return status;
 }
 
+/* float32 keeps too few digits of a state that is far from 0. */
+static hm_status check_near_zero(const hm_job_pathway *pathway, const hm_layer *layer, const hm_column *columns,
+                                 hm_error *error) {
+    for (int64_t i = 0; layer->units->have_deviation && i < layer->size; i++) {
+        const hm_column column = layer->units->smooth(columns[i]);
+        if (fabs(column.mean) > 100 * sqrt(column.variance))
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s: column %" PRId64
+                           " (counted from 0) of \"%s\" has the mean %g and the deviation %g, which is too far from 0 "
+                           "to be modelled precisely; add `standardize` to `preprocess`",
+                           pathway->place, i, layer->name, column.mean, sqrt(columns[i].variance));
+    }
+    return HM_OK;
+}
+
+/* Real values need not be near 0, so random weights could saturate the hidden units. Their biases make up for that. */
+static hm_status centre_hidden_fields(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
+    for (int i = 0; model->knows_data && i < model->connection_count; i++) {
+        const hm_connection *connection = &model->connections[i];
+        hm_layer *lower = &model->layers[connection->lower], *upper = &model->layers[connection->upper];
+        if (!lower->units->have_deviation || hm_initial_weights(job, i)->file ||
+            hm_job_layer_of(job, connection->upper)->bias.file)
+            continue;
+        hm_buffer state = hm_buffer_new(arena, HM_REALS, 1, lower->size);
+        hm_input *input = connection->type->input_new(arena, connection->weights, HM_UPWARD, &state);
+        HM_TRY(hm_arena_check(arena, error));
+        hm_kernel_blend(&state, 0, &lower->data_mean, -1);
+        hm_kernel_scale_columns(&state, &lower->deviation, true);
+        hm_kernel_update(&(hm_layer_update){
+            .rows = 1, .inputs = &input, .input_count = 1, .own = upper->own.terms, .fields = upper->own.terms});
+        hm_layer_commit(upper);
+    }
+    return HM_OK;
+}
+
 hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *train, hm_model *model,
                         uint64_t *fingerprint, hm_error *error) {
     float *row = HM_NEW(arena, float, hm_model_widest_layer(model));
@@ -76,11 +111,11 @@ hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *tr
         hm_layer *layer = &model->layers[i];
         if (model->knows_data) {
             HM_TRY(hm_dataset_describe(train, i, columns, error));
-            for (int64_t unit = 0; unit < layer->size; unit++) row[unit] = hm_smoothed_mean(columns[unit]);
-            hm_buffer_write(&layer->data_mean, (hm_range){0, 1}, row);
-            hm_layer_bias_for_means(layer, row, &layer->bias);
+            HM_TRY(check_near_zero(&job->pathways[i], layer, columns, error));
+            hm_layer_fit(layer, columns);
         }
         HM_TRY(import(arena, &job->pathways[i].bias, &layer->bias, true, row, fingerprint, error));
+        HM_TRY(import(arena, &job->pathways[i].log_variance, &layer->log_variance, true, row, fingerprint, error));
     }
     for (int i = 0; i < model->connection_count; i++) {
         const hm_source *weights = hm_initial_weights(job, i);
@@ -90,6 +125,8 @@ hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *tr
     }
     for (int i = job->pathway_count; i < model->layer_count; i++)
         HM_TRY(import(arena, &hm_job_layer_of(job, i)->bias, &model->layers[i].bias, true, row, fingerprint, error));
-    hm_model_refresh(model);
-    return HM_OK;
+    if (!hm_model_refresh(model))
+        return hm_fail(error, HM_BAD_INPUT, "%s: the initial variances are too large or too small",
+                       job->pathways->place);
+    return centre_hidden_fields(arena, job, model, error);
 }

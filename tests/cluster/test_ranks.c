@@ -86,7 +86,7 @@ START_TEST(log_z_has_the_bits_of_one_rank) {
     for (int together = 0; together < 2; together++) {
         const hm_cluster *cluster = together ? &world : &alone;
         const hm_ais_settings settings = {_i ? 2 : 37, 120, 1};
-        assert_ok(hm_ais_log_z(cluster, model, &data, settings, NULL, &estimates[together], &error));
+        assert_ok(hm_ais_log_z(cluster, model, &data, -INFINITY, settings, NULL, &estimates[together], &error));
         assert_ok(hm_exact_log_z(cluster, model, NULL, &exact[together], &error));
     }
     ck_assert(everywhere(estimates[0].value == estimates[1].value && estimates[0].reverse == estimates[1].reverse &&

@@ -9,7 +9,10 @@ static const hm_cluster ALONE = {.size = 1, .node_size = 1, .threads = 1};
 
 static hm_estimate anneal(const hm_model *model, const hm_dataset *data, int64_t chains, int64_t steps) {
     hm_estimate estimate;
-    assert_ok(hm_ais_log_z(&ALONE, model, data, (hm_ais_settings){chains, steps, 1}, NULL, &estimate, &error));
+    hm_average rows = {.largest = -INFINITY};
+    if (data) assert_ok(hm_mean_log_weight(&ALONE, model, data, 1, &rows, &error));
+    assert_ok(
+        hm_ais_log_z(&ALONE, model, data, rows.largest, (hm_ais_settings){chains, steps, 1}, NULL, &estimate, &error));
     return estimate;
 }
 
@@ -102,6 +105,8 @@ START_TEST(a_missed_mode_is_not_called_converged) {
     hm_model *model = model_of(&m);
     model->knows_data = true;
     model->layers[0].data_mean = hm_buffer_new(&arena, HM_REALS, 1, UNITS);
+    model->layers[0].independent = hm_own_new(&arena, &model->layers[0]);
+    ck_assert(hm_model_refresh(model));
     unsigned *states = HM_NEW(&arena, unsigned, rows);
     states[0] = (1U << UNITS) - 1;
     const hm_dataset data = dataset_of_states(model, states, rows);

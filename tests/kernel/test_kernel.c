@@ -80,7 +80,7 @@ START_TEST(layer_updates_match_plain_sums) {
         hm_kernel_update(&(hm_layer_update){.rows = p.rows,
                                             .inputs = &input,
                                             .input_count = 1,
-                                            .bias = buffer_of(HM_REALS, 1, p.upper, bias),
+                                            .own = buffer_of(HM_REALS, 1, p.upper, bias),
                                             .beta = 1,
                                             .unrounded = unrounded,
                                             .noise = {hm_key_new(1, HM_FOR_SAMPLING), 5},
@@ -125,7 +125,7 @@ START_TEST(the_largest_sums_do_not_overflow) {
             hm_kernel_update(&(hm_layer_update){.rows = rows,
                                                 .inputs = &input,
                                                 .input_count = 1,
-                                                .bias = buffer_of(HM_REALS, 1, 1, (float[]){(float)(-LOWER * weight)}),
+                                                .own = buffer_of(HM_REALS, 1, 1, (float[]){(float)(-LOWER * weight)}),
                                                 .beta = 1,
                                                 .means = means});
             ck_assert_float_eq_tol(values_of(means)[rows - 1], 0.5, 1e-4);
@@ -141,7 +141,7 @@ START_TEST(a_layer_too_wide_for_integers_is_still_summed) {
         hm_input_new(&arena, weights, HM_DOWNWARD, buffer_of(HM_BITS, 1, LOWER, random_values(LOWER, 1, 1)));
     hm_buffer *fields = buffer_of(HM_REALS, 1, 1, NULL);
     hm_kernel_update(&(hm_layer_update){
-        .rows = 1, .inputs = &input, .input_count = 1, .bias = buffer_of(HM_REALS, 1, 1, NULL), .fields = fields});
+        .rows = 1, .inputs = &input, .input_count = 1, .own = buffer_of(HM_REALS, 1, 1, NULL), .fields = fields});
     ck_assert_float_eq(values_of(fields)[0], LOWER * 0.0625F);
 }
 END_TEST
@@ -167,7 +167,7 @@ START_TEST(kept_sums_give_the_bits_of_fresh_ones) {
             hm_kernel_update(&(hm_layer_update){.rows = ROWS,
                                                 .inputs = &input,
                                                 .input_count = 1,
-                                                .bias = buffer_of(HM_REALS, 1, UPPER, NULL),
+                                                .own = buffer_of(HM_REALS, 1, UPPER, NULL),
                                                 .beta = 1,
                                                 .repeats = true,
                                                 .means = means});
@@ -193,7 +193,7 @@ START_TEST(a_rise_is_the_difference_of_normalisers) {
         hm_totals *totals = hm_totals_new(&arena, 1, UNITS);
         double *total = HM_NEW(&arena, double, 1);
         hm_kernel_update(&(hm_layer_update){.rows = 1,
-                                            .bias = buffer_of(HM_REALS, 1, UNITS, bias),
+                                            .own = buffer_of(HM_REALS, 1, UNITS, bias),
                                             .base = buffer_of(HM_REALS, 1, UNITS, base),
                                             .beta = 0.5F,
                                             .tally = {totals, HM_RISE, rise}});
@@ -256,7 +256,7 @@ START_TEST(pairs_and_columns_match_plain_sums) {
         hm_pairs *factors = hm_pairs_new(&arena, phases[0], phases[1]);
         hm_pairs_gather(factors);
         hm_pairs_expand(factors, sums);
-        hm_kernel_sum_columns(phases[0].lower, totals);
+        hm_kernel_sum_columns(HM_FORMULA_BERNOULLI, 0, phases[0].lower, totals);
         const float *got = values_of(sums), *got_columns = values_of(totals);
         double worst = 0;
         for (int i = 0; i < p.lower * p.upper; i++) worst = fmax(worst, fabs(got[i] - pairs[i]));
@@ -280,12 +280,13 @@ START_TEST(a_step_follows_its_formula) {
     const void *results[3] = {0};
     for (int layout = 0; layout < LAYOUTS && use_layout(layout); layout++) {
         hm_weights *weights = weights_of(LOWER, UPPER, w);
-        const hm_weight_gradient gradient = {
-            {{.expanded = sums, .factor = 1e-3F}},
-            1,
-            {buffer_of(HM_REALS, 1, LOWER, m), buffer_of(HM_REALS, 1, LOWER, a), buffer_of(HM_REALS, 1, LOWER, NULL)},
-            {buffer_of(HM_REALS, 1, UPPER, n), buffer_of(HM_REALS, 1, UPPER, b), buffer_of(HM_REALS, 1, UPPER, NULL)},
-            0.1F};
+        const hm_weight_gradient gradient = {{{.expanded = sums, .factor = 1e-3F}},
+                                             1,
+                                             {buffer_of(HM_REALS, 1, LOWER, m), buffer_of(HM_REALS, 1, LOWER, a),
+                                              buffer_of(HM_REALS, 1, LOWER, NULL), NULL},
+                                             {buffer_of(HM_REALS, 1, UPPER, n), buffer_of(HM_REALS, 1, UPPER, b),
+                                              buffer_of(HM_REALS, 1, UPPER, NULL), NULL},
+                                             0.1F};
         const hm_moments moments = {has_first ? buffer_of(HM_REALS, LOWER, UPPER, first) : NULL,
                                     has_second ? buffer_of(HM_REALS, LOWER, UPPER, second) : NULL};
         hm_kernel_step_weights(weights, &gradient, moments, rule);

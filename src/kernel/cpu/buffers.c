@@ -67,3 +67,19 @@ void hm_buffer_write_bits(hm_buffer *bits, int64_t row, const uint64_t *words) {
     const int64_t panels = hm_tiles(bits->columns), stride = bits->capacity;
     for (int64_t panel = 0; panel < panels; panel++) to[panel * stride] = words[panel];
 }
+
+void hm_buffer_fill(hm_buffer *buffer, float value) {
+    float values[TILE];
+    for (int i = 0; i < TILE; i++) values[i] = value;
+    for (int64_t panel = 0; buffer->rows && panel < hm_tiles(buffer->columns); panel++) {
+        write_row(buffer->form, hm_at(buffer, panel, 0), values, hm_live_columns(buffer->columns, panel));
+        for (int64_t row = 1; row < buffer->rows; row++)
+            memcpy(hm_at(buffer, panel, row), hm_at(buffer, panel, 0), hm_row_bytes(buffer->form));
+    }
+}
+
+bool hm_buffer_any_bit(const hm_buffer *bits, int64_t row) {
+    uint64_t any = 0;
+    for (int64_t panel = 0; panel < hm_tiles(bits->columns); panel++) any |= *(const uint64_t *)hm_at(bits, panel, row);
+    return any;
+}

@@ -33,9 +33,58 @@ bool hm_kernel_is_finite(const hm_buffer *reals) {
     return hm_cpu->largest(reals->data, hm_tiles(reals->columns) * reals->capacity) < INFINITY_BITS;
 }
 
-void hm_kernel_sum_columns(const hm_buffer *states, hm_buffer *sums) {
+void hm_kernel_scale_columns(hm_buffer *reals, const hm_buffer *factors, bool divides) {
+    const hm_tasks tasks = hm_tasks_of(reals->rows, reals->columns, 1, 30);
+    HM_FOR_EACH_TASK(task, tasks, {
+        const int live = hm_live_columns(reals->columns, task.panel);
+        const float *restrict by = hm_at(factors, task.panel, 0);
+        float *restrict values = hm_at(reals, task.panel, task.first);
+        for (int r = 0; r < task.rows; r++, values += TILE)
+            for (int i = 0; i < live; i++) values[i] = divides ? values[i] / by[i] : values[i] * by[i];
+    });
+}
+
+static void merge_row(hm_form form, void *to, hm_form from_form, const void *from, uint64_t mask) {
+    if (form == HM_BITS) {
+        *(uint64_t *)to = (*(uint64_t *)to & ~mask) | (*(const uint64_t *)from & mask);
+        return;
+    }
+    for (; mask; mask &= mask - 1) {
+        const int i = __builtin_ctzll(mask), bit = (int)(*(const uint64_t *)from >> i & 1);
+        if (form == HM_REALS)
+            ((float *)to)[i] = from_form == HM_BITS ? (float)bit : ((const float *)from)[i];
+        else
+            ((int16_t *)to)[i] = (int16_t)(from_form == HM_BITS ? bit * HM_ONE : ((const int16_t *)from)[i]);
+    }
+}
+
+void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask) {
+    const hm_tasks tasks = hm_tasks_of(to->rows, to->columns, BAND_ROWS, to->form == HM_BITS ? 2 : 30);
+    HM_FOR_EACH_TASK(task, tasks, {
+        for (int64_t row = task.first; row < task.first + task.rows; row++)
+            merge_row(to->form, hm_at(to, task.panel, row), from->form, hm_at(from, task.panel, row),
+                      *(const uint64_t *)hm_at(mask, task.panel, row));
+    });
+}
+
+void hm_kernel_average(hm_buffer *mean, const hm_buffer *next, int64_t count) {
+    const float share = 1 / (float)count;
+    const hm_tasks tasks = hm_tasks_of(next->rows, next->columns, 1, 20);
+    HM_FOR_EACH_TASK(task, tasks, {
+        float *restrict to = hm_at(mean, task.panel, task.first);
+        const float *restrict from = hm_at(next, task.panel, task.first);
+        for (int i = 0; i < task.rows * TILE; i++) to[i] = count == 1 ? from[i] : to[i] + (from[i] - to[i]) * share;
+    });
+}
+
+void hm_kernel_sum_columns(hm_formula formula, int term, const hm_buffer *states, hm_buffer *sums) {
     const hm_tasks tasks = hm_tasks_of(1, states->columns, 1, 4 * states->rows);
-    HM_FOR_EACH_TASK(task, tasks, hm_cpu->sum_columns(states, task.panel, hm_at(sums, task.panel, 0)));
+    HM_FOR_EACH_TASK(task, tasks, {
+        if (states->form == HM_REALS)
+            hm_cpu->sum_features(formula, term, states, task.panel, hm_at(sums, task.panel, 0));
+        else
+            hm_cpu->sum_columns(states, task.panel, hm_at(sums, task.panel, 0));
+    });
 }
 
 hm_totals *hm_totals_new(hm_arena *arena, int64_t rows, int64_t widest_layer) {
@@ -45,11 +94,15 @@ hm_totals *hm_totals_new(hm_arena *arena, int64_t rows, int64_t widest_layer) {
     return totals;
 }
 
-void hm_totals_add_dot(hm_totals *totals, const hm_buffer *states, const hm_buffer *vector, double factor) {
+void hm_totals_add_own(hm_totals *totals, hm_formula formula, const hm_buffer *states, const hm_buffer *terms,
+                       double factor) {
     const hm_tasks tasks = hm_tasks_of(states->rows, states->columns, BAND_ROWS, 8);
     HM_FOR_EACH_TASK(task, tasks, {
-        hm_cpu->add_dot(states, hm_at(vector, task.panel, 0), factor, task,
-                        totals->data + task.panel * totals->capacity + task.first);
+        double *part = totals->data + task.panel * totals->capacity + task.first;
+        if (hm_formula_terms(formula) > 1)
+            hm_cpu->add_real_terms(formula, states, terms, factor, task, part);
+        else
+            hm_cpu->add_dot(states, hm_at(terms, task.panel, 0), factor, task, part);
     });
 }
 

@@ -15,9 +15,28 @@ static void add_stack(hm_arena *arena, hm_pairs *pairs, hm_phase first, int16_t 
     stack->plan = hm_plan_new(arena, &stack->by_unit);
 }
 
+static hm_buffer as_reals(hm_arena *arena, const hm_buffer *states, float sign) {
+    if (states->form == HM_REALS && sign > 0) return *states;
+    return hm_buffer_new(arena, HM_REALS, states->capacity, states->columns);
+}
+
+static void add_real_phase(hm_arena *arena, hm_pairs *pairs, hm_phase phase, float sign) {
+    pairs->reals[pairs->real_count++] =
+        (hm_real_phase){phase, sign, as_reals(arena, phase.lower, 1), as_reals(arena, phase.upper, sign)};
+}
+
+hm_form hm_pairs_form(hm_phase phase) {
+    return phase.lower->form == HM_REALS || phase.upper->form == HM_REALS ? HM_REALS : HM_SUMS;
+}
+
 hm_pairs *hm_pairs_new(hm_arena *arena, hm_phase plus, hm_phase minus) {
     hm_pairs *pairs = HM_NEW(arena, hm_pairs, 1);
     if (!pairs) return NULL;
+    if (hm_pairs_form(plus) == HM_REALS) {
+        add_real_phase(arena, pairs, plus, 1);
+        if (minus.lower) add_real_phase(arena, pairs, minus, -1);
+        return pairs;
+    }
     const bool apart = minus.lower && minus.lower->form != plus.lower->form;
     add_stack(arena, pairs, plus, 1, apart ? (hm_phase){0} : minus);
     if (apart) add_stack(arena, pairs, minus, -1, (hm_phase){0});
@@ -52,7 +71,18 @@ static void gather_panel(hm_stack *stack, bool upper, int64_t panel) {
     }
 }
 
+static void gather_reals(hm_buffer *reals, const hm_buffer *states, float sign) {
+    reals->rows = states->rows;
+    if (reals->data == states->data) return;
+    const hm_tasks tasks = hm_tasks_of(1, states->columns, 1, 10 * states->rows);
+    HM_FOR_EACH_TASK(task, tasks, hm_cpu->copy_as_reals(hm_at(reals, task.panel, 0), states, task.panel, sign));
+}
+
 void hm_pairs_gather(hm_pairs *pairs) {
+    for (hm_real_phase *each = pairs->reals; each < pairs->reals + pairs->real_count; each++) {
+        gather_reals(&each->lower, each->phase.lower, 1);
+        gather_reals(&each->upper, each->phase.upper, each->sign);
+    }
     for (hm_stack *stack = pairs->stacks; stack < pairs->stacks + pairs->stack_count; stack++) {
         for (int upper = 0; upper < 2; upper++) {
             const int64_t columns = upper ? stack->means.columns : stack->by_unit.rows;
@@ -68,7 +98,18 @@ void hm_pairs_sum(const hm_pairs *pairs, hm_task task, int32_t *sums) {
         hm_cpu->sum_table(&pairs->stacks[i].plan, &pairs->stacks[i].means, task, i > 0, sums);
 }
 
+void hm_pairs_add_reals(const hm_pairs *pairs, hm_task task, float *sums) {
+    for (int i = 0; i < pairs->real_count; i++)
+        hm_cpu->sum_outer(&pairs->reals[i].lower, &pairs->reals[i].upper, task, sums);
+}
+
 void hm_pairs_expand(const hm_pairs *pairs, hm_buffer *sums) {
-    const hm_tasks tasks = hm_tasks_of(sums->rows, sums->columns, TILE, 10 + 15 * pairs->stacks[0].plan.tiles);
-    HM_FOR_EACH_TASK(task, tasks, { hm_pairs_sum(pairs, task, hm_at(sums, task.panel, task.first)); });
+    const int64_t cost = pairs->real_count ? 4 * pairs->reals[0].lower.rows : 15 * pairs->stacks[0].plan.tiles;
+    const hm_tasks tasks = hm_tasks_of(sums->rows, sums->columns, TILE, 10 + cost);
+    HM_FOR_EACH_TASK(task, tasks, {
+        void *part = hm_at(sums, task.panel, task.first);
+        if (pairs->real_count) memset(part, 0, task.rows * hm_row_bytes(HM_REALS));
+        hm_pairs_add_reals(pairs, task, part);
+        hm_pairs_sum(pairs, task, part);
+    });
 }

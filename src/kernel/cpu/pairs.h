@@ -13,10 +13,20 @@ typedef struct {
     hm_plan plan;
 } hm_stack;
 
+/* Where either side is reals, the sum is one of outer products of floats, a phase at a time. */
+typedef struct {
+    hm_phase phase;
+    float sign;
+    hm_buffer lower, upper; /* as reals, and the upper ones with their sign; the phase's own where that is the same */
+} hm_real_phase;
+
 struct hm_pairs {
     hm_stack stacks[2];
-    int stack_count;
+    hm_real_phase reals[2];
+    int stack_count, real_count;
 };
 
 /* sums[row][TILE], for a task over lower units x upper units. */
 void hm_pairs_sum(const hm_pairs *pairs, hm_task task, int32_t *sums);
+/* The same for reals, which it adds to `sums`. */
+void hm_pairs_add_reals(const hm_pairs *pairs, hm_task task, float *sums);

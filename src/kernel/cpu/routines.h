@@ -39,6 +39,7 @@ typedef struct {
     float *weights, *first, *second;            /* [row][TILE] */
     int16_t *rounded;                           /* [row][TILE]: scale * weights */
     float *lower_shift, *upper_shift;           /* [row] and [TILE]: the step times the other side's offset */
+    float *pull;                                /* [row], or NULL */
 } hm_tile_step;
 
 typedef struct {
@@ -51,11 +52,19 @@ typedef struct {
     /* out[row][TILE] += the plan's rows times a panel of reals. */
     void (*sum_reals)(const hm_plan *plan, const hm_buffer *matrix, hm_task task, float *out);
     void (*add_up)(float *out, hm_partial partial, int rows);
+    /* out = factor * in, or += if it `adds`. */
+    void (*add_scaled)(float *out, const float *in, float factor, int rows, bool adds);
     void (*activate[HM_FORMULAS])(const hm_activation *activation);
     void (*uniforms)(hm_noise noise, hm_task task, float *out);
     void (*draw)(const hm_buffer *from, hm_noise noise, hm_task task, uint64_t *bits);
     void (*add_dot)(const hm_buffer *states, const float *vector, double factor, hm_task task, double *totals);
+    void (*add_real_terms)(hm_formula formula, const hm_buffer *states, const hm_buffer *terms, double factor,
+                           hm_task task, double *totals);
     void (*sum_columns)(const hm_buffer *states, int64_t panel, int32_t *sums);
+    void (*sum_features)(hm_formula formula, int term, const hm_buffer *states, int64_t panel, float *sums);
+    void (*copy_as_reals)(float *to, const hm_buffer *from, int64_t panel, float sign);
+    /* out[lower unit][TILE] += the sum over the rows of lower' upper. */
+    void (*sum_outer)(const hm_buffer *lower, const hm_buffer *upper, hm_task task, float *out);
     void (*copy_fractions)(int16_t *to, const int16_t *from, int rows, int16_t sign);
     /* scale * from, rounded; or FINE_STEPS times what that rounding leaves over. */
     void (*round_tile)(int16_t *to, const float *from, int rows, float scale, bool remainder);

@@ -1,4 +1,6 @@
 /* Optimiser steps. One pass over the weights makes their gradient, steps them, and rounds them again for sampling. */
+#include <string.h>
+
 #include "kernel/cpu/pairs.h"
 #include "kernel/cpu/routines.h"
 #include "kernel/cpu/weights.h"
@@ -9,20 +11,46 @@ void hm_kernel_step_bias(hm_buffer *bias, const hm_buffer *gradient, hm_moments 
                          hm_at(moments.second, panel, 0), rule);
 }
 
-static void step_task(hm_weights *weights, const hm_weight_gradient *gradient, hm_moments moments, hm_step_rule rule,
-                      hm_task task) {
-    _Alignas(64) int32_t scratch[CHUNK_ROWS * TILE];
+/* Room for a task's terms. */
+typedef struct {
+    _Alignas(64) int32_t sums[CHUNK_ROWS * TILE];
+    _Alignas(64) float reals[CHUNK_ROWS * TILE];
     _Alignas(64) float earlier[CHUNK_ROWS * TILE];
+} term_scratch;
+
+static void add_real_term(const hm_term *term, hm_task task, bool first, term_scratch *scratch) {
+    const float *reals = term->expanded ? hm_at(term->expanded, task.panel, task.first) : scratch->reals;
+    if (!term->expanded) {
+        memset(scratch->reals, 0, task.rows * hm_row_bytes(HM_REALS));
+        hm_pairs_add_reals(term->pairs, task, scratch->reals);
+    }
+    hm_cpu->add_scaled(scratch->earlier, reals, term->factor, task.rows, !first);
+}
+
+static hm_partial add_terms(const hm_weight_gradient *gradient, hm_task task, term_scratch *scratch) {
+    const hm_partial earlier = {.start = scratch->earlier, .start_stride = TILE};
     hm_partial terms = {.start = HM_ZEROS};
     for (const hm_term *term = gradient->terms; term < gradient->terms + gradient->term_count; term++) {
-        if (terms.sums) {
-            hm_cpu->add_up(earlier, terms, task.rows);
-            terms = (hm_partial){.start = earlier, .start_stride = TILE};
+        if (term->expanded ? term->expanded->form == HM_REALS : term->pairs->real_count > 0) { /* and so are the other terms */
+            add_real_term(term, task, term == gradient->terms, scratch);
+            terms = earlier;
+            continue;
         }
-        if (!term->expanded) hm_pairs_sum(term->pairs, task, scratch);
-        terms.sums = term->expanded ? hm_at(term->expanded, task.panel, task.first) : scratch;
+        if (terms.sums) {
+            hm_cpu->add_up(scratch->earlier, terms, task.rows);
+            terms = earlier;
+        }
+        if (!term->expanded) hm_pairs_sum(term->pairs, task, scratch->sums);
+        terms.sums = term->expanded ? hm_at(term->expanded, task.panel, task.first) : scratch->sums;
         terms.factor = term->factor;
     }
+    return terms;
+}
+
+static void step_task(hm_weights *weights, const hm_weight_gradient *gradient, hm_moments moments, hm_step_rule rule,
+                      hm_task task) {
+    term_scratch scratch;
+    const hm_partial terms = add_terms(gradient, task, &scratch);
     const int64_t panel = task.panel, lower_tiles = hm_tiles(weights->matrix.rows);
     const int64_t upper_tiles = hm_tiles(weights->matrix.columns);
     for (int offset = 0; offset < task.rows; offset += TILE) {
@@ -44,6 +72,7 @@ static void step_task(hm_weights *weights, const hm_weight_gradient *gradient, h
             .rounded = hm_table_tile(&weights->rounded[HM_UPWARD], panel, row_tile),
             .lower_shift = weights->lower_shifts + (panel * lower_tiles + row_tile) * TILE,
             .upper_shift = weights->upper_shifts + (row_tile * upper_tiles + panel) * TILE,
+            .pull = gradient->lower.pull ? weights->pulls + (panel * lower_tiles + row_tile) * TILE : NULL,
         });
         weights->tile_largest[panel * lower_tiles + row_tile] =
             hm_cpu->largest(hm_at(&weights->matrix, panel, row), rows);
@@ -52,11 +81,11 @@ static void step_task(hm_weights *weights, const hm_weight_gradient *gradient, h
 }
 
 /* Subtracts the sum of each tile's part, in a fixed order. */
-static void shift_bias(hm_buffer *bias, float *parts, int64_t count) {
-    const int64_t stride = hm_tiles(bias->columns) * TILE;
+static void subtract_parts(hm_buffer *row, float *parts, int64_t count) {
+    const int64_t stride = hm_tiles(row->columns) * TILE;
     for (int64_t part = 1; part < count; part++)
         for (int64_t i = 0; i < stride; i++) parts[i] += parts[part * stride + i];
-    for (int64_t i = 0; i < stride; i++) ((float *)bias->data)[i] -= parts[i];
+    for (int64_t i = 0; i < stride; i++) ((float *)row->data)[i] -= parts[i];
 }
 
 void hm_kernel_step_weights(hm_weights *weights, const hm_weight_gradient *gradient, hm_moments moments,
@@ -67,7 +96,8 @@ void hm_kernel_step_weights(hm_weights *weights, const hm_weight_gradient *gradi
     uint32_t largest = 0;
     for (int64_t tile = 0; tile < hm_tiles(matrix->rows) * hm_tiles(matrix->columns); tile++)
         largest = (uint32_t)hm_max(largest, weights->tile_largest[tile]);
-    shift_bias(gradient->lower.bias, weights->lower_shifts, hm_tiles(matrix->columns));
-    shift_bias(gradient->upper.bias, weights->upper_shifts, hm_tiles(matrix->rows));
+    subtract_parts(gradient->lower.bias, weights->lower_shifts, hm_tiles(matrix->columns));
+    if (gradient->lower.pull) subtract_parts(gradient->lower.pull, weights->pulls, hm_tiles(matrix->columns));
+    subtract_parts(gradient->upper.bias, weights->upper_shifts, hm_tiles(matrix->rows));
     hm_weights_rescale(weights, largest);
 }

@@ -71,7 +71,7 @@ static void activate(const hm_layer_update *update, hm_task task, hm_partial gap
 
 static void run_task(const hm_layer_update *update, hm_task task) {
     _Alignas(64) float own_gap[TILE];
-    const float *bias = hm_at(update->bias, task.panel, 0);
+    const float *bias = hm_at(update->own, task.panel, 0);
     const float *base = update->base ? hm_at(update->base, task.panel, 0) : HM_ZEROS;
     for (int i = 0; i < TILE; i++) own_gap[i] = bias[i] - base[i];
     gap sum;
@@ -99,13 +99,13 @@ void hm_kernel_update(const hm_layer_update *update) {
         prepare(update->inputs[i], update);
         cost += 15 * update->inputs[i]->plan.tiles;
     }
-    const hm_tasks tasks = hm_tasks_of(update->rows, update->bias->columns, BAND_ROWS, cost);
+    const hm_tasks tasks = hm_tasks_of(update->rows, update->own->columns, BAND_ROWS, cost);
     HM_FOR_EACH_TASK(task, tasks, run_task(update, task));
 }
 
-void hm_kernel_sum_out(hm_formula formula, const hm_buffer *fields, const hm_buffer *shifts, int64_t shift_row,
-                       hm_totals *totals) {
-    const hm_layer_update update = {formula, fields->rows, .bias = shifts, .beta = 1,
+void hm_kernel_sum_out(hm_formula formula, const hm_buffer *terms, const hm_buffer *fields, const hm_buffer *shifts,
+                       int64_t shift_row, hm_totals *totals) {
+    const hm_layer_update update = {formula, fields->rows, .own = terms, .beta = 1,
                                     .tally = {totals, HM_NORMALISER, 1}};
     const hm_tasks tasks = hm_tasks_of(fields->rows, fields->columns, SLICE_ROWS, 50);
     HM_FOR_EACH_TASK(task, tasks, {

@@ -17,6 +17,7 @@ hm_weights *hm_weights_new(hm_arena *arena, int64_t lower, int64_t upper) {
         .transposed = hm_buffer_new(arena, HM_REALS, upper, lower),
         .lower_shifts = HM_NEW(arena, float, shifts),
         .upper_shifts = HM_NEW(arena, float, shifts),
+        .pulls = HM_NEW(arena, float, shifts),
         .tile_largest = HM_NEW(arena, uint32_t, shifts / TILE),
     };
     return weights;

@@ -12,6 +12,7 @@ struct hm_weights {
     hm_buffer transposed; /* reals */
     uint64_t remainders_version[2], transposed_version;
     float *lower_shifts, *upper_shifts; /* a step's parts: [upper panel][lower unit] and [lower tile][upper unit] */
+    float *pulls;                       /* as `lower_shifts` */
     uint32_t *tile_largest;             /* likewise, as floats' bits */
 };
 

@@ -38,7 +38,7 @@ HM_INLINE lanes log_one_plus(lanes t) {
     return sum * s;
 }
 
-/* For x of 1 or more. */
+/* For a normal positive x. Just below 1, only the absolute error is small. */
 HM_INLINE lanes logarithm(lanes x) {
     lanes twos;
     const lanes mantissa = split_exponent(x, &twos);

@@ -4,9 +4,15 @@
 #include "base/numbers.h"
 #include "model/units/units.h"
 
-static float log_odds(float mean) {
+/* With two more rows, a 0 and a 1. */
+static hm_column smooth(hm_column column) {
+    return (hm_column){.mean = (column.mean * column.count + 1) / (column.count + 2)};
+}
+
+static void independent(float mean, float variance, float *terms) {
+    (void)variance;
     const double inside = fmin(fmax(mean, 1e-7), 1 - 1e-7);
-    return (float)hm_log(inside / (1 - inside));
+    terms[0] = (float)hm_log(inside / (1 - inside));
 }
 
 const hm_unit_type hm_unit_bernoulli = {
@@ -14,6 +20,6 @@ const hm_unit_type hm_unit_bernoulli = {
     .formula = HM_FORMULA_BERNOULLI,
     .form = HM_BITS,
     .domain = {0, 1},
-    .bias_for_mean = log_odds,
-    .add_own_term = hm_totals_add_dot,
+    .smooth = smooth,
+    .independent = independent,
 };

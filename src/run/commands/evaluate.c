@@ -5,8 +5,8 @@
 #include "run/evaluation.h"
 #include "run/saved.h"
 
-static hm_status evaluate_saved(const hm_context *context, const hm_saved *saved, const hm_evaluate_options *options,
-                                hm_error *error) {
+static hm_status evaluate_saved(const hm_context *context, const hm_saved *saved, bool preprocessed,
+                                const hm_evaluate_options *options, hm_error *error) {
     const hm_evaluation evaluation = {
         .job = &saved->job,
         .model = &saved->model,
@@ -14,6 +14,7 @@ static hm_status evaluate_saved(const hm_context *context, const hm_saved *saved
         .ais = {options->chains, options->steps, options->seed ? *options->seed : saved->job.seed},
         .data = saved->data.rows ? &saved->data : NULL,
         .data_name = saved->data_name,
+        .preprocessed = preprocessed,
         .file = saved->file,
         .update = saved->snapshot.position.update,
         .directory = saved->folder.evaluations,
@@ -30,7 +31,7 @@ static hm_status evaluate_one(const hm_context *context, const hm_query *query, 
                               hm_error *error) {
     hm_saved saved = {0};
     hm_status status = hm_saved_open(context, query, true, &saved, error);
-    if (status == HM_OK) status = evaluate_saved(context, &saved, options, error);
+    if (status == HM_OK) status = evaluate_saved(context, &saved, query->preprocessed, options, error);
     hm_saved_close(&saved);
     return status;
 }

@@ -12,7 +12,8 @@ static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_
     HM_TRY(hm_batch_load_range(&self->batch, &self->loader, rows, (hm_key){0}, error));
     hm_batch_update(&self->batch, self->batch.model->layers[self->layer].side,
                     &(hm_pass){.means = true, .unrounded = true});
-    hm_buffer_read(&self->batch.layers[self->layer].mean, (hm_range){0, rows.count}, values);
+    hm_layer_read(&self->batch.model->layers[self->layer], &self->batch.layers[self->layer].mean,
+                  (hm_range){0, rows.count}, values);
     return HM_OK;
 }
 

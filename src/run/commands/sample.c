@@ -22,7 +22,8 @@ typedef struct {
 static void read_samples(const sampling *self, float *values) {
     const hm_batch_layer *layer = &self->batch.layers[self->layer];
     const int64_t rows = self->batch.rows.count;
-    hm_buffer_read(self->means ? &layer->mean : &layer->state, (hm_range){0, rows}, values);
+    hm_layer_read(&self->batch.model->layers[self->layer], self->means ? &layer->mean : &layer->state,
+                  (hm_range){0, rows}, values);
     for (int64_t i = 0; i < rows * layer->state.columns; i++) values[i] *= self->scale;
 }
 

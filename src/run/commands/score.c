@@ -10,7 +10,8 @@ static const char *const COLUMNS[] = {"free_energy", "log_probability"};
 typedef struct {
     hm_producer producer;
     hm_scorer scorer;
-    double log_z; /* NaN if there is no log-probability to give */
+    double log_z; /* less the log Jacobian of preprocessing; NaN if there is no log-probability to give */
+    bool discrete;
 } scoring;
 
 static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
@@ -20,7 +21,7 @@ static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_
     for (int64_t r = 0; r < rows.count; r++) {
         out[r][0] = -log_weights[r];
         out[r][1] = log_weights[r] - self->log_z;
-        if (out[r][1] > LARGEST_LOG_PROBABILITY)
+        if (self->discrete && out[r][1] > LARGEST_LOG_PROBABILITY)
             return hm_fail(error, HM_FAILED, "row %" PRId64 " %s", rows.first + r,
                            "would have a probability above 1, so the estimate of log Z is too low; "
                            "run `harmonium evaluate` on these rows");
@@ -43,23 +44,32 @@ static hm_status find_log_z(const hm_context *context, const hm_saved *saved, do
     return HM_OK;
 }
 
-static hm_status score(const hm_context *context, hm_saved *saved, const char *output, hm_error *error) {
+static hm_status score(const hm_context *context, hm_saved *saved, bool preprocessed, const char *output,
+                       hm_error *error) {
     HM_TRY(hm_saved_needs_inputs(saved, error));
-    const hm_result result = {"score", COLUMNS, HM_FLOAT64, hm_matrix_shape(saved->data.rows, HM_COUNT(COLUMNS)), 0};
+    const hm_result result = {"score", COLUMNS, HM_FLOAT64, hm_matrix_shape(saved->data.rows, HM_COUNT(COLUMNS)),
+                              .white = 0};
     scoring self = {{"score", result, produce},
                     hm_scorer_new(&saved->arena, &saved->model, &saved->data, saved->job.data_seed),
-                    NAN};
+                    NAN,
+                    !hm_model_is_continuous(&saved->model, HM_VISIBLE)};
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));
     HM_TRY(hm_check_output(context, saved, output, &result, error));
     if (context->rehearses) return HM_OK;
     HM_TRY(find_log_z(context, saved, &self.log_z, error));
+    const double jacobian = preprocessed ? 0 : hm_model_log_jacobian(&saved->model);
+    if (isnan(jacobian)) hm_note(context, "log_probability is a density of the preprocessed values");
+    self.log_z -= isnan(jacobian) ? 0 : jacobian;
+    for (int i = 0; i < saved->model.layer_count; i++)
+        if (saved->data.matrices[i] && hm_dataset_has_gaps(&saved->data, i))
+            hm_note(context, "rows that lack a value of \"%s\" get NaN", saved->model.layers[i].name);
     return hm_write_output(context, saved, output, &self.producer, error);
 }
 
 hm_status hm_score(hm_context *context, const hm_query *query, const char *output, hm_error *error) {
     hm_saved saved = {0};
     hm_status status = hm_saved_open(context, query, false, &saved, error);
-    if (status == HM_OK) status = score(context, &saved, output, error);
+    if (status == HM_OK) status = score(context, &saved, query->preprocessed, output, error);
     hm_saved_close(&saved);
     return status;
 }

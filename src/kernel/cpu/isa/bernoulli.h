@@ -1,20 +1,7 @@
 /* Activation of Bernoulli units: draws, means and log normalisers of a slice of rows. */
 #pragma once
-#include "kernel/cpu/isa/noise.h"
+#include "kernel/cpu/isa/activation.h"
 #include "kernel/formulas/bernoulli.h"
-
-/* Which units of the panel exist, as bits and as 1s and 0s. */
-HM_INLINE uint64_t live_units(const hm_activation *activation, lanes exists[VECTORS]) {
-    const uint64_t live =
-        UINT64_MAX >> (TILE - hm_live_columns(activation->update->bias->columns, activation->task.panel));
-    for (int v = 0; v < VECTORS; v++) exists[v] = where_set(live >> v * LANES, splat(1));
-    return live;
-}
-
-HM_INLINE double *totals_of(const hm_activation *activation) {
-    const hm_totals *totals = activation->update->tally.totals;
-    return totals ? totals->data + activation->task.panel * totals->capacity + activation->task.first : NULL;
-}
 
 /* The field of a unit that does not exist is 0. */
 static void add_bernoulli_normalisers(const hm_activation *activation, double *totals) {

@@ -1,7 +1,9 @@
 /* Compiled once for each instruction set, which HM_ISA names. */
 #include "kernel/cpu/isa/bernoulli.h"
+#include "kernel/cpu/isa/continuous.h"
 #include "kernel/cpu/isa/lists.h"
 #include "kernel/cpu/isa/noise.h"
+#include "kernel/cpu/isa/outer.h"
 #include "kernel/cpu/isa/steps.h"
 #include "kernel/cpu/isa/sums.h"
 #include "kernel/cpu/isa/tiles.h"
@@ -13,11 +15,16 @@ const hm_routines HM_ISA_ROUTINES = {
     .sum_table = sum_table,
     .sum_reals = sum_reals,
     .add_up = add_up,
-    .activate = {[HM_FORMULA_BERNOULLI] = activate_bernoulli},
+    .add_scaled = add_scaled,
+    .activate = {[HM_FORMULA_BERNOULLI] = activate_bernoulli, [HM_FORMULA_GAUSSIAN] = activate_gaussian},
     .uniforms = uniforms,
     .draw = draw,
     .add_dot = add_dot,
+    .add_real_terms = add_real_terms,
     .sum_columns = sum_columns,
+    .sum_features = sum_features,
+    .copy_as_reals = copy_as_reals,
+    .sum_outer = sum_outer,
     .copy_fractions = copy_fractions,
     .round_tile = round_tile,
     .transpose_tile = transpose_tile,

@@ -45,7 +45,21 @@ HM_INLINE void step_tile_with(hm_tile_step step, float *first, float *second) {
     memcpy(step.upper_shift, upper_shift, sizeof upper_shift);
 }
 
+static void find_pulls(const hm_tile_step *step) {
+    for (int r = 0; r < step->rows; r++) {
+        lanes sum[SUM_VECTORS] = {0};
+        HM_UNROLL
+        for (int v = 0; v < VECTORS; v++) {
+            const lanes pairs = fused(splat(-step->lower_offset[r]), ((const lanes *)step->upper_gradient)[v],
+                                      finish(step->terms, r, v));
+            sum[v % SUM_VECTORS] = fused(((const lanes *)step->weights)[r * VECTORS + v], pairs, sum[v % SUM_VECTORS]);
+        }
+        step->pull[r] = add_16(sum);
+    }
+}
+
 static void step_tile(const hm_tile_step *step) {
+    if (step->pull) find_pulls(step);
     if (step->first || step->second)
         step_tile_with(*step, step->first, step->second);
     else

@@ -21,6 +21,11 @@ static void add_up(float *out, hm_partial partial, int rows) {
     }
 }
 
+static void add_scaled(float *out, const float *in, float factor, int rows, bool adds) {
+    for (int v = 0; v < rows * VECTORS; v++)
+        ((lanes *)out)[v] = fused(((const lanes *)in)[v], splat(factor), adds ? ((lanes *)out)[v] : splat(0));
+}
+
 static void add_dot(const hm_buffer *states, const float *vector, double factor, hm_task task, double *totals) {
     const lanes *weights = (const lanes *)vector;
     const uint64_t *words = hm_at(states, task.panel, task.first);

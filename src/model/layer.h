@@ -1,0 +1,59 @@
+/* A layer of units, with its parameters. Every call is local. */
+#pragma once
+#include "base/registry.h"
+#include "model/units/units.h"
+
+/* The graph's two colours. No connection joins two layers of one side, so a side is independent given the other. */
+typedef enum { HM_VISIBLE, HM_HIDDEN } hm_side;
+
+static inline hm_side hm_other_side(hm_side side) { return side == HM_VISIBLE ? HM_HIDDEN : HM_VISIBLE; }
+
+typedef struct {
+    const char *name;
+    const hm_unit_type *units;
+    hm_shape shape;
+    hm_side side;
+    bool learns_variance;
+    const char *unit_names;       /* a line for each, from the training data; or NULL */
+    const char *words;            /* likewise, what the numbers of the training data stand for */
+    struct hm_pipeline *pipeline; /* the preprocessing of an input; NULL for a hidden layer */
+
+    /* Set by hm_layer_allocate. First what a file holds: */
+    int64_t size;
+    hm_buffer bias;
+    hm_buffer log_variance;             /* of units that `have_deviation` */
+    hm_buffer data_mean, data_variance; /* of the training rows; without `data` where those are not known */
+    /* What follows from that. Units that have a deviation keep value / deviation as their state. */
+    hm_buffer deviation;
+    hm_own own;         /* the bias is its first term, unless there is a deviation */
+    hm_own independent; /* of units on their own that are like the training rows, if those are known */
+    float *scratch;
+} hm_layer;
+
+/* How many of its terms' features a gradient needs. */
+static inline int hm_layer_learnt_terms(const hm_layer *layer) { return layer->learns_variance ? 2 : 1; }
+
+/* Gives a described layer its parameters, and registers those that a file holds. */
+void hm_layer_allocate(hm_arena *arena, hm_layer *layer, bool knows_data, hm_registry *arrays);
+/* Notes the training rows' columns, and sets the parameters to those of independent units fitted to them. */
+void hm_layer_fit(hm_layer *layer, const hm_column *columns);
+/* Sets `own` to that of independent units fitted to columns of the layer's values. */
+void hm_layer_fit_own(const hm_layer *layer, const hm_column *columns, hm_own *own);
+/* Call after writing what a file holds. Returns whether that is all valid. */
+bool hm_layer_refresh(hm_layer *layer);
+/* Raises variances that have fallen under a hundredth of the data's, and refreshes the layer. */
+void hm_layer_limit_variance(hm_layer *layer);
+/* Call after changing `own`. Returns the same. */
+bool hm_layer_commit(hm_layer *layer);
+
+/* Minus the part of the own energy that does not depend on the state. */
+double hm_layer_constant(const hm_layer *layer);
+/* The log of the volume of values that a unit of volume of states stands for. */
+double hm_layer_log_volume(const hm_layer *layer);
+/* Rows of the layer's states or means, as values. */
+void hm_layer_read(const hm_layer *layer, const hm_buffer *states, hm_range rows, float *values);
+
+/* With the terms of units that have learnt nothing. */
+hm_own hm_own_new(hm_arena *arena, const hm_layer *layer);
+/* out = keep * out + factor * in */
+void hm_own_blend(hm_own *out, float keep, const hm_own *in, float factor);
