@@ -156,6 +156,7 @@ static hm_status add_step(hm_pipeline *pipeline, hm_store *store, hm_error *erro
     hm_step *step = &pipeline->steps[index];
     step->job = &pipeline->pathway->steps[index];
     const hm_step_type *type = step->type = HM_LOOK_UP(hm_step_types, step->job->type);
+    if (!type) __builtin_unreachable(); /* the job has been checked */
     if (type->cut) pipeline->cutter = index;
     HM_TRY(hm_step_plan(step, hm_pipeline_shape(pipeline, index), error));
     if (type->allocate) type->allocate(pipeline->arena, step);

@@ -15,6 +15,8 @@ enum { MEAN, VARIANCES, GAINS, AXES };
 
 /* Below this share of its columns' deviations, an axis of floats is too coarse to measure a deviation. */
 static const double RESOLUTION = 1e-5;
+/* Below this share of the largest variance, the decomposition's own error is more than a thousandth. */
+static const double SMALLEST_VARIANCE = 1000 * DBL_EPSILON;
 
 static int64_t axis_count(const hm_step *step) { return step->job->count ? step->job->count : hm_step_inputs(step); }
 
@@ -93,7 +95,7 @@ static void choose_gains(hm_step *step, const hm_moments *columns, double *cover
     const int64_t width = hm_step_inputs(step);
     for (int64_t k = 0; k < axis_count(step); k++) {
         const float *axis = (const float *)step->arrays[AXES].values + k * width;
-        double rounding = 0;
+        double rounding = SMALLEST_VARIANCE * variances[0];
         for (int64_t i = 0; i < width; i++) rounding += (double)axis[i] * axis[i] * rounding_in(columns, i);
         const double variance = variances[k] + step->job->epsilon;
         gains[k] = variance > rounding ? 1 / sqrt(variance) : 0;
@@ -107,7 +109,7 @@ static hm_status check_none_is_lost(const hm_step *step, const hm_moments *colum
     const double *gains = step->arrays[GAINS].values, *variances = step->arrays[VARIANCES].values;
     if (gains[axis_count(step) - 1] > 0) return HM_OK;
     for (int64_t i = 0; i < hm_step_inputs(step); i++)
-        if (0.99 * columns->variance[i] > covered[i] + rounding_in(columns, i))
+        if (0.998 * columns->variance[i] > covered[i] + rounding_in(columns, i))
             return hm_fail(error, HM_BAD_INPUT,
                            "column %" PRId64 " has a deviation of %.3g, which is lost in rounding beside the largest, "
                            "%.3g; put `standardize` first",
