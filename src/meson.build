@@ -16,5 +16,5 @@ libharmonium = shared_library('harmonium', link_whole: core, dependencies: libra
 installed_rpath = '$ORIGIN/' + run_command('realpath', '-ms', '--relative-to', get_option('prefix') / get_option('bindir'),
   get_option('prefix') / get_option('libdir'), check: true).stdout().strip()
 harmonium = executable('harmonium', 'cli/arguments.c', 'cli/cluster_commands.c', 'cli/commands.c', 'cli/console.c',
-  'cli/main.c', 'base/arena.c', 'base/error.c',
+  'cli/main.c', 'base/arena.c', 'base/duration.c', 'base/error.c',
   include_directories: ['.', '../include'], link_with: libharmonium, install: true, install_rpath: installed_rpath)

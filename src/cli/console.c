@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/duration.h"
 
 enum { BAR_WIDTH = 20 };
 static const double BAR_SECONDS = 0.1, FIRST_LOG_SECONDS = 5, LAST_LOG_SECONDS = 300;
@@ -34,12 +35,14 @@ static void show(console *self, const hm_progress *progress, double elapsed) {
     const bool ended = progress->done == progress->total;
     const double share = (double)progress->done / (double)progress->total;
     const double each = elapsed / (double)MAX(1, progress->done - self->first_done);
-    const long seconds = (long)(ended ? elapsed : each * (double)(progress->total - progress->done));
+    const double seconds = ended ? elapsed : each * (double)(progress->total - progress->done);
+    hm_arena scratch = {0};
     char bar[BAR_WIDTH + 4] = "", line[256];
     if (self->terminal)
         snprintf(bar, sizeof bar, "[%-*.*s] ", BAR_WIDTH, (int)(share * BAR_WIDTH), "####################");
-    snprintf(line, sizeof line, "%s %s%3d%%  %ld:%02ld:%02ld %s  %s", progress->task, bar, (int)(100 * share),
-             seconds / 3600, seconds / 60 % 60, seconds % 60, ended ? "taken" : "left", progress->detail);
+    snprintf(line, sizeof line, "%s %s%3d%%  %s %s  %s", progress->task, bar, (int)(100 * share),
+             hm_duration_text(&scratch, seconds), ended ? "taken" : "left", progress->detail);
+    hm_arena_free(&scratch);
     if (!self->terminal) {
         console_say(self, line);
         return;

@@ -6,10 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/strings.h"
 #include "job/job.h"
 #include "job/rules.h"
-
-static bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
 
 const char *hm_path_key_colon(const char *source) {
     for (const char *c = source; *c; c++) {
@@ -34,8 +33,8 @@ static hm_status expand(hm_arena *arena, const char *path, bool look_up, char ex
     size_t length = 0;
     expanded[0] = '\0';
     while (*path) {
-        if (!starts_with(path, "${")) {
-            const bool escaped = starts_with(path, "$${");
+        if (!hm_starts_with(path, "${")) {
+            const bool escaped = hm_starts_with(path, "$${");
             HM_TRY(append(expanded, &length, path + escaped, 1 + escaped, error));
             path += escaped ? 3 : 1;
             continue;
@@ -57,7 +56,7 @@ static hm_status expand(hm_arena *arena, const char *path, bool look_up, char ex
 const char *hm_path_literal(hm_arena *arena, const char *name) {
     char *path = HM_NEW(arena, char, 2 * strlen(name) + 1), *end = path;
     for (; path && *name; *end++ = *name++)
-        if (starts_with(name, "${")) *end++ = '$';
+        if (hm_starts_with(name, "${")) *end++ = '$';
     return path ? path : "";
 }
 
@@ -66,14 +65,14 @@ hm_status hm_path_anchor(hm_arena *arena, const char *folder, const char *path, 
     char scratch[PATH_MAX], joined[PATH_MAX];
     size_t length = 0;
     HM_TRY(expand(arena, path, false, scratch, error));
-    if (starts_with(path, "~/")) path = hm_format(arena, "${HOME}%s", path + 1);
-    if (*path != '/' && !starts_with(path, "${")) {
+    if (hm_starts_with(path, "~/")) path = hm_format(arena, "${HOME}%s", path + 1);
+    if (*path != '/' && !hm_starts_with(path, "${")) {
         if (!realpath(folder, scratch))
             return hm_fail(error, HM_BAD_INPUT, "cannot find the folder \"%s\": %s", folder, strerror(errno));
         const char *literal = hm_path_literal(arena, scratch);
         HM_TRY(append(joined, &length, literal, strlen(literal), error));
         if (length > 1) HM_TRY(append(joined, &length, "/", 1, error));
-        while (starts_with(path, "./")) path += 2;
+        while (hm_starts_with(path, "./")) path += 2;
     }
     HM_TRY(append(joined, &length, path, strlen(path), error));
     *anchored = hm_format(arena, "%s", joined);

@@ -5,9 +5,8 @@
 
 #include "base/process.h"
 #include "base/shape.h"
+#include "base/strings.h"
 #include "base/word_list.h"
-
-static bool is(const char *text, const char *word) { return strcmp(text, word) == 0; }
 
 static hm_sequel because(const char **reason, const char *text, hm_sequel sequel) {
     *reason = text;
@@ -19,12 +18,12 @@ static hm_sequel because(const char **reason, const char *text, hm_sequel sequel
 hm_sequel hm_choose_sequel(int exit_status, const hm_queued *job, int restarts, const char **reason) {
     if (job->restarts > restarts) return because(reason, "SLURM has requeued the job", HM_ALREADY_QUEUED_AGAIN);
     if (exit_status == HM_BAD_INPUT) return because(reason, "the job or its data is wrong", HM_LET_IT_END);
-    if (is(job->state, "RUNNING")) {
+    if (hm_is(job->state, "RUNNING")) {
         if (exit_status == HM_FAILED) return because(reason, "the command failed", HM_LET_IT_END);
         return because(reason, exit_status == HM_STOPPED ? "there is more to do" : "a rank was lost", HM_QUEUE_AGAIN);
     }
-    if (is(job->reason, "TimeLimit")) return because(reason, "the time limit struck", HM_QUEUE_AGAIN);
-    if (is(job->reason, "NodeDown")) return because(reason, "a node failed", HM_QUEUE_AGAIN);
+    if (hm_is(job->reason, "TimeLimit")) return because(reason, "the time limit struck", HM_QUEUE_AGAIN);
+    if (hm_is(job->reason, "NodeDown")) return because(reason, "a node failed", HM_QUEUE_AGAIN);
     if (job->preempted) return because(reason, "the job was preempted", HM_QUEUE_AGAIN);
     return because(reason, "the job was cancelled", HM_LET_IT_END);
 }

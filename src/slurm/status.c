@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/strings.h"
 #include "base/word_list.h"
 #include "report/folds.h"
 #include "report/metrics.h"
@@ -34,29 +35,27 @@ static hm_status add_runs(hm_words *runs, const char *path, hm_error *error) {
     return runs->count > before ? HM_OK : hm_fail(error, HM_BAD_INPUT, "%s: is not a run folder, and holds none", path);
 }
 
-static bool is(const char *text, const char *word) { return strcmp(text, word) == 0; }
-
 /* Whether the run has saved anything since its job's last attempt began. */
 static bool has_advanced(hm_arena *arena, const char *run, const hm_ticket *ticket) {
-    return *ticket->progress && !is(ticket->progress, hm_progress_mark(arena, (hm_strings){&run, 1}));
+    return *ticket->progress && !hm_is(ticket->progress, hm_progress_mark(arena, (hm_strings){&run, 1}));
 }
 
 /* A run that was killed could not say so: its last word stands only while something is still at work on it. */
 static const char *state_of(const char *said, const hm_ticket *ticket, const hm_queued *job, bool locked,
                             bool advanced) {
-    const bool busy = is(said, "training") || is(said, "evaluating");
-    if (job && is(job->state, "RUNNING"))
-        return (busy && locked) || (is(said, "finished") && advanced) ? said : "starting";
-    const bool leaving = job && is(job->state, "COMPLETING") && (is(said, "finished") || *ticket->outcome);
+    const bool busy = hm_is(said, "training") || hm_is(said, "evaluating");
+    if (job && hm_is(job->state, "RUNNING"))
+        return (busy && locked) || (hm_is(said, "finished") && advanced) ? said : "starting";
+    const bool leaving = job && hm_is(job->state, "COMPLETING") && (hm_is(said, "finished") || *ticket->outcome);
     if (hm_queued_is_alive(job) && !leaving) return "queued";
     if (busy) return locked ? said : "killed";
     if (*said) return said;
-    return *ticket->outcome || (job && is(job->state, "FAILED")) ? "failed" : "not started";
+    return *ticket->outcome || (job && hm_is(job->state, "FAILED")) ? "failed" : "not started";
 }
 
 static json_t *slurm_part(hm_arena *arena, const hm_ticket *ticket, const hm_queued *job) {
     if (!*ticket->job) return NULL;
-    const bool explains = job && !is(job->reason, "None"), runs = job && is(job->state, "RUNNING");
+    const bool explains = job && !hm_is(job->reason, "None"), runs = job && hm_is(job->state, "RUNNING");
     return json_pack("{ss ss* ss* ss* so* ss*}", "job", ticket->job, "state", job ? job->state : NULL, "reason",
                      explains ? job->reason : NULL, "time_left", runs ? job->time_left : NULL, "log",
                      *ticket->logs ? hm_json_path(hm_format(arena, "%s/%s.log", ticket->logs, ticket->job)) : NULL,
@@ -77,7 +76,7 @@ static json_t *status_of(hm_arena *arena, const char *run, const hm_queue *queue
         json_pack("{so ss sI sO? so sO* so* sO* so*}", "run", hm_json_path(run), "state", state, "update",
                   (json_int_t)update, "updates", json_object_get(said, "updates"), "seconds_left",
                   hm_json_number(to_go <= 0 ? 0 : to_go * seconds_each), "message",
-                  is(state, "failed") ? json_object_get(said, "message") : NULL, "metrics", latest, "evaluation",
+                  hm_is(state, "failed") ? json_object_get(said, "message") : NULL, "metrics", latest, "evaluation",
                   json_object_get(said, "evaluation"), "slurm", slurm_part(arena, &ticket, job));
     json_decref(said);
     return result;

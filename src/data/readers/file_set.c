@@ -4,17 +4,17 @@
 #include <errno.h>
 #include <glob.h>
 #include <regex.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/shape.h"
+#include "base/strings.h"
 #include "base/word_list.h"
+#include "data/readers/text/text.h"
 
 static const char ID[] = "{id}", BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
-static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 static bool is_file(const char *path) { return hm_exists(path) && !hm_is_folder(path); }
 static int by_bytes(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
 
@@ -80,7 +80,7 @@ static size_t literal_length(hm_arena *arena, const char *pattern) {
 static const char *as_glob(hm_arena *arena, const char *pattern, size_t literal) {
     char *made = HM_NEW(arena, char, 2 * strlen(pattern) + 1), *end = made;
     for (size_t i = 0; made && pattern[i]; i++) {
-        const bool is_id = i >= literal && starts_with(pattern + i, ID);
+        const bool is_id = i >= literal && hm_starts_with(pattern + i, ID);
         if (pattern[i] == '\\' || (i < literal && strchr("*?[", pattern[i]))) *end++ = '\\';
         *end++ = (char)(is_id ? '*' : pattern[i]);
         if (is_id) i += strlen(ID) - 1;
@@ -100,7 +100,7 @@ static const char *as_expression(hm_arena *arena, const char *pattern) {
             in_group = !in_group;
             made = hm_format(arena, "%s\\%c", made, in_group ? '(' : ')');
         }
-        if (starts_with(at, ID)) {
+        if (hm_starts_with(at, ID)) {
             made = hm_format(arena, "%s%s", made, at == first_id ? "\\([^/][^/]*\\)" : "\\1");
             at += strlen(ID) - 1;
         } else if (set_end) {
@@ -206,9 +206,8 @@ hm_status hm_find_files(hm_arena *arena, const char *path, hm_file_set *files, h
                              : "no file matches");
 }
 
-/* The path on the first line of `text`; NULL if that is blank. */
+/* The path on the first line of `text` that is not blank; NULL if there is none. */
 static const char *listed_path(hm_arena *arena, const char *list, const char *text) {
-    if (starts_with(text, BYTE_ORDER_MARK)) text += strlen(BYTE_ORDER_MARK);
     text += strspn(text, " \t\r\n");
     int length = (int)strcspn(text, "\r\n");
     while (length > 0 && isblank((unsigned char)text[length - 1])) length--;
@@ -218,29 +217,26 @@ static const char *listed_path(hm_arena *arena, const char *list, const char *te
 
 bool hm_is_list_of_files(const char *path, const char *text) {
     hm_arena scratch = {0};
+    if (hm_starts_with(text, BYTE_ORDER_MARK)) text += strlen(BYTE_ORDER_MARK);
     const char *first = listed_path(&scratch, path, text), *ending = first ? ending_of(first) : "";
     /* A lost first file must not turn the list into a table or into documents. */
     const bool is_list =
         ending[0] == '.' && isalpha((unsigned char)ending[1]) &&
-        (is_file(first) || (!strpbrk(basename(first), " \t,;") && strcspn(text, "\t,;\n") == strcspn(text, "\n") &&
+        (is_file(first) || (!strpbrk(basename(first), " \t,;") && strcspn(text, "\t,;\r\n") == strcspn(text, "\r\n") &&
                             (is_picture_or_volume(first) || has_ending(first, ".npy"))));
     hm_arena_free(&scratch);
     return is_list;
 }
 
 hm_status hm_read_list_of_files(hm_arena *arena, const char *path, hm_file_set *files, hm_error *error) {
-    FILE *list = fopen(path, "re");
+    hm_text text;
     hm_words paths = {.arena = arena};
-    char *line = NULL;
-    for (size_t room = 0; list && getline(&line, &room, list) >= 0;) {
-        const char *listed = listed_path(arena, path, line);
-        if (listed) hm_words_add(&paths, listed);
-    }
-    const hm_status status = list && feof(list) && paths.count > 0
-                                 ? hm_arena_check(arena, error)
-                                 : hm_fail(error, HM_FAILED, "%s: cannot read: %s", path, strerror(errno));
-    free(line);
-    if (list) fclose(list);
+    const hm_status status = hm_text_load(path, &text, error);
+    for (const char *line = text.start; status == HM_OK && *line; line = hm_next_line(line))
+        if (*hm_skip_blanks(line) != '\n') hm_words_add(&paths, listed_path(arena, path, line));
+    free(text.start);
     *files = (hm_file_set){.paths = {paths.items, paths.count}};
-    return status;
+    HM_TRY(status);
+    HM_TRY(hm_arena_check(arena, error));
+    return paths.count ? HM_OK : hm_fail(error, HM_BAD_INPUT, "%s: it lists no files", path);
 }

@@ -21,7 +21,8 @@ static hm_status recognise(hm_reader *reader, hm_error *error) {
         }
         names = hm_format(&reader->arena, "%s%s%s", names, i ? ", " : "", FORMATS[i]->name);
     }
-    return hm_reader_refuse(reader, error, "unknown format; these are read: %s", names);
+    return hm_reader_refuse(reader, error, "unknown format, with zero bytes that text never holds; these are read: %s",
+                            names);
 }
 
 /* Otherwise the same numbers would stand for other things than they did in training. */

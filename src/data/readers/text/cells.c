@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/strings.h"
 #include "data/readers/text/number.h"
 
 static const char *const MISSING[] = {"na", "nan", "n/a", "#n/a", "<na>", "null", "?", NULL};
@@ -45,15 +46,30 @@ hm_span hm_cell_word(hm_arena *arena, hm_cell cell) {
     return (hm_span){word, end};
 }
 
-/* As in 1,234,567.8 */
-static bool read_grouped(hm_span text, char decimal_mark, float *value) {
+#define MINUS_SIGN "\u2212"
+
+/* The end of a mark between thousands, or NULL. */
+static const char *skip_group_mark(const char *at, char decimal_mark) {
+    const char *const marks[] = {decimal_mark == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F", "\u2019"};
+    for (size_t i = 0; i < HM_COUNT(marks); i++)
+        if (hm_starts_with(at, marks[i])) return at + strlen(marks[i]);
+    return NULL;
+}
+
+/* As in 1,234,567.8 or 1 234,5, or with the typographic minus. */
+static bool read_typeset(hm_span text, char decimal_mark, float *value) {
     char plain[64], *end = plain;
-    const char group_mark = decimal_mark == '.' ? ',' : '.';
-    const char *digits = text.start + (*text.start == '-'), *at = hm_scan_count(digits, &(int64_t){0});
-    if (!at || at - digits > 3 || *digits == '0' || hm_span_size(text) >= sizeof plain) return false;
-    end = mempcpy(end, text.start, (size_t)(at - text.start));
-    for (; at + 4 <= text.end && *at == group_mark && hm_scan_count(at + 1, &(int64_t){0}) == at + 4; at += 4)
-        end = mempcpy(end, at + 1, 3);
+    const char *digits =
+        text.start + (hm_starts_with(text.start, MINUS_SIGN) ? strlen(MINUS_SIGN) : *text.start == '-');
+    const char *at = hm_scan_count(digits, &(int64_t){0});
+    if (!at || at > text.end || hm_span_size(text) >= sizeof plain) return false;
+    if (digits > text.start) *end++ = '-';
+    end = mempcpy(end, digits, (size_t)(at - digits));
+    const bool may_have_groups = at - digits <= 3 && *digits != '0';
+    for (const char *group = NULL; may_have_groups && (group = skip_group_mark(at, decimal_mark)); at = group + 3) {
+        if (text.end - group < 3 || hm_scan_count(group, &(int64_t){0}) != group + 3) break;
+        end = mempcpy(end, group, 3);
+    }
     end = mempcpy(end, at, (size_t)(text.end - at));
     *end = '\0';
     return hm_scan_number(plain, decimal_mark, value) == end;
@@ -61,7 +77,7 @@ static bool read_grouped(hm_span text, char decimal_mark, float *value) {
 
 hm_cell_kind hm_cell_value(hm_span text, char decimal_mark, float *value) {
     if (hm_span_number(text, decimal_mark, value)) return isnan(*value) ? HM_CELL_MISSING : HM_CELL_NUMBER;
-    if (hm_span_size(text) && read_grouped(text, decimal_mark, value)) return HM_CELL_NUMBER;
+    if (hm_span_size(text) && read_typeset(text, decimal_mark, value)) return HM_CELL_NUMBER;
     *value = hm_span_is(text, "true") ? 1 : hm_span_is(text, "false") ? 0 : NAN;
     if (!isnan(*value)) return HM_CELL_NUMBER;
     return text.start == text.end ? HM_CELL_EMPTY : hm_span_is_any(text, MISSING) ? HM_CELL_MISSING : HM_CELL_WORD;
@@ -73,9 +89,14 @@ hm_cell_kind hm_cell_kind_of(hm_span text) {
     return kind == HM_CELL_WORD ? hm_cell_value(text, ',', &value) : kind;
 }
 
+/* Beyond ASCII, all count but the full-width signs and digits, U+FF01 to U+FF20. */
 bool hm_has_letter(hm_span text) {
-    for (const char *c = text.start; c < text.end; c++)
-        if (hm_is_lower(hm_to_lower(*c)) || (unsigned char)*c >= 0x80) return true;
+    for (const char *c = text.start; c < text.end; c++) {
+        if (text.end - c >= 3 && hm_starts_with(c, "\xEF\xBC") && (unsigned char)c[2] <= 0xA0)
+            c += 2;
+        else if (hm_is_lower(hm_to_lower(*c)) || (unsigned char)*c >= 0x80)
+            return true;
+    }
     return false;
 }
 

@@ -14,7 +14,8 @@ hm_span hm_cell_word(hm_arena *arena, hm_cell cell);
 
 typedef enum { HM_CELL_EMPTY, HM_CELL_MISSING, HM_CELL_NUMBER, HM_CELL_WORD } hm_cell_kind;
 
-/* `value` is NaN unless the cell is a number or a truth value. The other of '.' and ',' may set thousands apart. */
+/* `value` is NaN unless the cell is a number or a truth value. The other of '.' and ',', a space or an
+ * apostrophe may set thousands apart. */
 hm_cell_kind hm_cell_value(hm_span text, char decimal_mark, float *value);
 /* With either decimal mark. */
 hm_cell_kind hm_cell_kind_of(hm_span text);

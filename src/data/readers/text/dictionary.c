@@ -67,12 +67,9 @@ static hm_status add_lines(hm_dictionary *dictionary, const hm_text *text, hm_er
 }
 
 hm_status hm_dictionary_read(hm_dictionary *dictionary, const char *path, hm_error *error) {
-    hm_stream stream = {0};
-    hm_text text = {0};
-    hm_status status = hm_stream_open(&stream, path, error);
-    if (status == HM_OK) status = hm_text_read(&stream, &text, error);
+    hm_text text;
+    hm_status status = hm_text_load(path, &text, error);
     if (status == HM_OK) status = add_lines(dictionary, &text, error);
     free(text.start);
-    hm_stream_close(&stream);
     return status;
 }

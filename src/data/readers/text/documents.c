@@ -15,6 +15,9 @@ typedef struct {
 
 static hm_span span_of(const word *each) { return (hm_span){each->bytes, each->bytes + each->size}; }
 
+/* One that is written after its letter. */
+static bool is_accent(wchar_t letter) { return letter >= 0x300 && iswctype((wint_t)letter, wctype("combining")); }
+
 /* Moves `rest` past its next word, which is empty if there is none. False at bytes that are not UTF-8. */
 static bool take_word(hm_span *rest, word *taken) {
     taken->size = 0;
@@ -23,7 +26,7 @@ static bool take_word(hm_span *rest, word *taken) {
         const size_t size = letter < 0x80 ? 1 : mbrtowc(&letter, rest->start, hm_span_size(*rest), &(mbstate_t){0});
         if (size > MB_LEN_MAX) return false;
         rest->start += size;
-        if (!iswalnum((wint_t)letter)) {
+        if (!iswalnum((wint_t)letter) && !(taken->size && is_accent(letter))) {
             if (taken->size) break;
         } else if (taken->size < LONGEST_WORD) {
             const wint_t lower = towlower((wint_t)letter);
@@ -86,7 +89,9 @@ static hm_status count_words(const hm_parsing *parsing) {
     hm_entries entries = hm_entries_new(parsing->scratch, (parsing->text->end - parsing->text->start) / 2);
     HM_TRY(hm_arena_check(parsing->scratch, parsing->error));
     int64_t rows = 0;
-    for (const char *line = parsing->text->start; *line; line = hm_next_line(line), rows++)
+    const char *end = parsing->text->end;
+    while (end > parsing->text->start && hm_ends_token(end[-1])) end--;
+    for (const char *line = parsing->text->start; line < end; line = hm_next_line(line), rows++)
         for (hm_span rest = {line, hm_next_line(line) - 1}; rest.start < rest.end;) {
             word next;
             if (!take_word(&rest, &next)) return hm_parsing_refuse(parsing, line, "it is not UTF-8; save it as that");

@@ -37,6 +37,7 @@ static bool spans_table(const hm_layout *layout, const hm_sampled *row) {
 
 static bool is_title(const hm_layout *layout) {
     const hm_sampled *row = layout->sample, *next = row + 1;
+    while (!next->record.extent.count && next + 1 < row + layout->sample_count) next++;
     const int64_t first = row->record.extent.first;
     if (row->kinds[first] != HM_CELL_WORD || !hm_has_letter(row->cells[first].text) || row->numbers > row->words)
         return false;
@@ -73,11 +74,18 @@ static hm_answer words_are_header(const hm_parsing *parsing, const hm_layout *la
     return is_usual ? HM_YES : row->numbers || !row->words ? HM_NO : HM_UNSAID;
 }
 
-/* Unlike a damaged number, such as #DIV/0! or 1.5x. */
+static bool ends_with_fraction(hm_span text) {
+    const char *space = memrchr(text.start, ' ', hm_span_size(text));
+    const hm_span last = {space ? space + 1 : text.end, text.end};
+    return memchr(last.start, '.', hm_span_size(last)) && hm_cell_kind_of(last) == HM_CELL_NUMBER;
+}
+
+/* Unlike a damaged number, such as #DIV/0!, 1.5x or "about 1.5". */
 static bool has_plain_name(const hm_sampled *row) {
     for (int64_t cell = 0; cell < row->record.count; cell++) {
         const hm_span text = row->cells[cell].text;
-        if (row->kinds[cell] == HM_CELL_WORD && hm_has_letter(text) && !strchr("#+-.0123456789", *text.start))
+        if (row->kinds[cell] == HM_CELL_WORD && hm_has_letter(text) && !strchr("#+-.0123456789", *text.start) &&
+            !ends_with_fraction(text))
             return true;
     }
     return false;
@@ -89,6 +97,13 @@ static bool starts_like_a_result(const hm_layout *layout) {
     return hm_span_is(corner, "id") || (hm_span_is(corner, "row") && !layout->has_words[0]);
 }
 
+/* In a table of one column, an empty row and a missing value are both written as "". */
+static bool may_be_lone_title(const hm_layout *layout) {
+    const hm_span text = layout->sample->cells[0].text;
+    return layout->cells == 1 && layout->sample_count > 1 && !layout->sample[1].record.extent.count &&
+           memchr(text.start, ' ', hm_span_size(text));
+}
+
 static hm_status decide(const hm_parsing *parsing, const hm_layout *layout, hm_answer *is_header) {
     const hm_sampled *row = layout->sample;
     const char *line = row->record.start;
@@ -97,6 +112,10 @@ static hm_status decide(const hm_parsing *parsing, const hm_layout *layout, hm_a
     if (*is_header == HM_UNSAID)
         return hm_parsing_refuse(parsing, line, "it may be values, or a header of numbers; " SAY_HEADER);
     const int64_t misplaced = misplaced_word(layout, row);
+    if (misplaced >= 0 && may_be_lone_title(layout))
+        return hm_parsing_refuse(parsing, line,
+                                 "it may be a title above an empty row, or a name above a missing value; give the "
+                                 "source `skip` or `header: true`");
     if (misplaced >= 0) {
         const hm_span word = row->cells[misplaced].text;
         *is_header = HM_YES;
@@ -129,12 +148,12 @@ static hm_status take_names(const hm_parsing *parsing, const char *at, int64_t s
     return HM_OK;
 }
 
-/* numpy.savetxt writes its header as a comment. */
+/* numpy.savetxt writes its header as a comment. One such as "# Source: ..." is none. */
 static hm_status take_names_from_comment(const hm_parsing *parsing, hm_layout *layout) {
     const char *start = parsing->text->start, *end = layout->sample->record.start;
     if (end == start) return HM_OK;
     const char *before = memrchr(start, '\n', (size_t)(end - 1 - start)), *line = before ? before + 1 : start;
-    if (strncmp(line, "# ", 2) != 0) return HM_OK;
+    if (strncmp(line, "# ", 2) != 0 || memmem(line, (size_t)(end - line), ": ", 2)) return HM_OK;
     const hm_record record = hm_record_at(line + 2, layout->separator);
     return record.end == end && record.count == layout->cells ? take_names(parsing, record.start, 0, layout) : HM_OK;
 }
@@ -161,7 +180,10 @@ static hm_status take_header(const hm_parsing *parsing, hm_layout *layout) {
 }
 
 hm_status hm_layout_find_header(const hm_parsing *parsing, hm_layout *layout) {
-    while (layout->sample_count > 1 && is_title(layout)) drop_first(layout);
+    while (layout->sample_count > 1 && is_title(layout)) {
+        do drop_first(layout);
+        while (layout->sample_count > 1 && !layout->sample->record.extent.count);
+    }
     hm_answer is_header = parsing->options->header;
     if (!is_header) HM_TRY(decide(parsing, layout, &is_header));
     return is_header == HM_YES ? take_header(parsing, layout) : take_names_from_comment(parsing, layout);

@@ -114,14 +114,22 @@ static int64_t usual_cell_count(const hm_sampled *sample, int count) {
     return usual;
 }
 
+/* Such as (1.5), unless the source's `names` has it. */
+static bool is_damaged_number(const hm_parsing *parsing, hm_span word) {
+    bool has_digit = false;
+    for (const char *c = word.start; c < word.end; c++) has_digit |= hm_is_digit(*c);
+    return has_digit && !hm_has_letter(word) && hm_dictionary_find(&parsing->reader->names, word) < 0;
+}
+
 /* Judges by the second half of the sample, which is clear of titles and header. */
-static bool holds_words(const hm_layout *layout, int64_t cell) {
+static bool holds_words(const hm_parsing *parsing, const hm_layout *layout, int64_t cell) {
     int balance = 0;
     for (int i = layout->sample_count - 1; i >= layout->sample_count / 2; i--) {
         const hm_sampled *row = &layout->sample[i];
         const hm_cell_kind kind = hm_sampled_kind(row, cell);
         const bool may_be_header = !row->numbers && layout->sample[layout->sample_count - 1].numbers;
-        if (!may_be_header) balance += (kind == HM_CELL_WORD) - (kind == HM_CELL_NUMBER);
+        if (may_be_header || kind < HM_CELL_NUMBER) continue;
+        balance += kind == HM_CELL_WORD && !is_damaged_number(parsing, row->cells[cell].text) ? 1 : -1;
     }
     return balance > 0;
 }
@@ -139,7 +147,7 @@ hm_status hm_layout_survey(const hm_parsing *parsing, hm_layout *layout) {
     layout->cells = usual_cell_count(sample, layout->sample_count);
     layout->has_words = HM_NEW(parsing->scratch, bool, layout->cells);
     HM_TRY(hm_arena_check(parsing->scratch, parsing->error));
-    for (int64_t cell = 0; cell < layout->cells; cell++) layout->has_words[cell] = holds_words(layout, cell);
+    for (int64_t cell = 0; cell < layout->cells; cell++) layout->has_words[cell] = holds_words(parsing, layout, cell);
     return HM_OK;
 }
 

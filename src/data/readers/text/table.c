@@ -10,6 +10,7 @@
 
 enum { UNREAD = -1, ROWS_THAT_SHOW_AN_INDEX = 8 };
 
+static const char *const TOTALS[] = {"total", "totals", "grand total", "sum", NULL};
 static const char *const INDEX_NAMES[] = {"row", "index", NULL};
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     int64_t width;
     char decimal_mark;
     bool has_words;
+    const char *total;        /* a last line that is not data; or NULL */
     hm_dictionary *spellings; /* see classes.h */
 } table;
 
@@ -88,12 +90,13 @@ static hm_status find_named_index(const table *self, bool *is_index) {
                              "`columns: 0-` to read it");
 }
 
-/* A first column named "id" holds the ids, unless `columns` asks for it. */
-static bool starts_with_ids(const table *self, hm_column_list chosen) {
-    const hm_layout *layout = &self->layout;
+/* A column named "id" holds the ids, unless it is the only one or `columns` asks for it. */
+static int64_t cell_named_id(const table *self, hm_column_list chosen) {
+    int column = 0;
+    while (column < self->names.count && !hm_span_is(hm_span_of(self->names.items[column]), "id")) column++;
     for (int64_t i = 0; self->parsing->options->columns.count && i < chosen.count; i++)
-        if (chosen.items[i] == 0) return false;
-    return layout->names && end_cell(self) - self->first > 1 && hm_span_is(layout->names[self->first].text, "id");
+        if (chosen.items[i] == column) return UNREAD;
+    return column < self->names.count && self->names.count > 1 ? self->first + column : UNREAD;
 }
 
 static hm_status choose_columns(table *self) {
@@ -102,7 +105,7 @@ static hm_status choose_columns(table *self) {
     hm_column_list chosen;
     bool has_index = false;
     HM_TRY(hm_list_columns(reader, self->names, end_cell(self) - self->first, &chosen, parsing->error));
-    if (self->id == UNREAD && starts_with_ids(self, chosen)) self->id = self->first;
+    if (self->id == UNREAD) self->id = cell_named_id(self, chosen);
     if (!parsing->options->columns.count) HM_TRY(find_named_index(self, &has_index));
     self->targets = HM_NEW(parsing->scratch, int32_t, self->layout.cells);
     if (!self->targets) return hm_out_of_memory(parsing->error);
@@ -124,14 +127,44 @@ static bool is_number(hm_span text, char decimal_mark) {
     return hm_cell_value(text, decimal_mark, &(float){0}) == HM_CELL_NUMBER;
 }
 
+/* A number such as 4.827 in a column that also has one such as 981, where none can be read in only one way. */
+static hm_span find_likely_thousands(const table *self) {
+    const hm_layout *layout = &self->layout;
+    hm_span likely = {0};
+    for (int64_t cell = 0; layout->separator != ',' && cell < layout->cells; cell++) {
+        hm_span marked = {0};
+        bool has_hundreds = false;
+        for (int i = 0; self->targets[cell] != UNREAD && i < layout->sample_count; i++) {
+            if (hm_sampled_kind(&layout->sample[i], cell) != HM_CELL_NUMBER) continue;
+            const hm_span text = layout->sample[i].cells[cell].text;
+            const char *digits = hm_skip_sign(text.start), *end = hm_scan_count(digits, &(int64_t){0});
+            if (is_number(text, '.') != is_number(text, ',') || (end == text.end && end - digits > 3))
+                return (hm_span){0};
+            has_hundreds |= end == text.end && end - digits == 3;
+            if (!marked.start && end && end + 4 == text.end && strchr(".,", *end)) marked = text;
+        }
+        if (has_hundreds && !likely.start) likely = marked;
+    }
+    return likely;
+}
+
+static hm_status refuse_doubtful(const table *self, hm_span number) {
+    if (!number.start) return HM_OK;
+    return hm_parsing_refuse(self->parsing, number.start,
+                             "\"%.*s\" may be a fraction or thousands; give the source `decimal: point` or "
+                             "`decimal: comma`",
+                             HM_SHOWN(number));
+}
+
 /* The first number that can be read in only one way decides. If all are like 1,234 or 1.234, the mark that is usual
  * with the separator is taken as decimal, and the other is refused. */
 static hm_status choose_decimal_mark(table *self) {
     const char separator = self->layout.separator, usual = separator == ';' ? ',' : '.';
     const char *at = self->layout.sample->record.start;
     self->decimal_mark = (char)(self->layout.decimal_mark ? self->layout.decimal_mark : '.');
-    if (self->layout.decimal_mark || !strpbrk(at, separator == ',' ? "\"" : separator == ';' ? ".," : ","))
-        return HM_OK;
+    if (self->layout.decimal_mark) return HM_OK;
+    if (!strpbrk(at, separator == ',' ? "\"" : separator == ';' ? ".," : ","))
+        return refuse_doubtful(self, find_likely_thousands(self));
     hm_span doubtful = {0};
     for (int64_t cell = 0; *at; cell = *at++ == '\n' ? 0 : cell + 1) {
         if (cell == 0 && !*(at = hm_skip_empty_records(at, separator))) break;
@@ -148,11 +181,7 @@ static hm_status choose_decimal_mark(table *self) {
             doubtful = found.text;
     }
     self->decimal_mark = usual;
-    if (!doubtful.start) return HM_OK;
-    return hm_parsing_refuse(self->parsing, doubtful.start,
-                             "\"%.*s\" may be a fraction or thousands; give the source `decimal: point` or "
-                             "`decimal: comma`",
-                             HM_SHOWN(doubtful));
+    return refuse_doubtful(self, doubtful.start ? doubtful : find_likely_thousands(self));
 }
 
 static hm_status read_word(const table *self, int64_t cell, hm_span word, const char *at, float *value) {
@@ -244,6 +273,21 @@ static hm_status sort_classes(const table *self, float *values, int64_t rows) {
     return HM_OK;
 }
 
+/* The last line, if it starts with a word such as "Total" that no line above it holds; or NULL. */
+static const char *find_total(const table *self) {
+    const hm_span body = {self->layout.sample->record.start, self->parsing->text->end};
+    const char separator = self->layout.separator, *end = body.end;
+    while (end > body.start && (hm_ends_token(end[-1]) || end[-1] == separator)) end--;
+    const char *line = memrchr(body.start, '\n', (size_t)(end - body.start));
+    if (!line++) return NULL;
+    hm_cell first;
+    hm_scan_cell(line, separator, &first);
+    const bool is_total = self->layout.cells > 1 && hm_span_is_any(first.text, TOTALS) &&
+                          hm_dictionary_find(&self->parsing->reader->names, first.text) < 0 &&
+                          !memmem(body.start, (size_t)(line - body.start), first.text.start, hm_span_size(first.text));
+    return is_total ? line : NULL;
+}
+
 static hm_status read_rows(const table *self) {
     const hm_parsing *parsing = self->parsing;
     hm_reader *reader = parsing->reader;
@@ -254,7 +298,8 @@ static hm_status read_rows(const table *self) {
     const char **ids = HM_NEW(&reader->arena, const char *, self->id == UNREAD ? 1 : most);
     if (!values || !ids) return hm_out_of_memory(parsing->error);
     int64_t rows = 0;
-    for (const char *line = body.start; *(line = hm_skip_empty_records(line, self->layout.separator)); rows++)
+    for (const char *line = body.start;
+         *(line = hm_skip_empty_records(line, self->layout.separator)) && line != self->total; rows++)
         HM_TRY(read_row(self, &line, values + rows * self->width, self->id == UNREAD ? ids : ids + rows));
     if (self->has_words && !hm_has_given_words(parsing)) HM_TRY(sort_classes(self, values, rows));
     if (self->has_words)
@@ -270,6 +315,8 @@ static hm_status parse(const hm_parsing *parsing) {
     HM_TRY(hm_adopt_known_words(parsing));
     HM_TRY(hm_layout_survey(parsing, &self.layout));
     HM_TRY(hm_layout_find_header(parsing, &self.layout));
+    self.total = find_total(&self);
+    self.layout.sample_count -= self.layout.sample[self.layout.sample_count - 1].record.start == self.total;
     hm_layout_trim(&self.layout);
     HM_TRY(name_columns(&self));
     HM_TRY(find_id(&self));

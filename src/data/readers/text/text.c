@@ -74,6 +74,15 @@ hm_status hm_text_read(hm_stream *stream, hm_text *text, hm_error *error) {
     return zero == text->end ? HM_OK : hm_text_refuse(text, zero, error, "a zero byte, which text never holds");
 }
 
+hm_status hm_text_load(const char *path, hm_text *text, hm_error *error) {
+    hm_stream stream = {0};
+    *text = (hm_text){0};
+    hm_status status = hm_stream_open(&stream, path, error);
+    if (status == HM_OK) status = hm_text_read(&stream, text, error);
+    hm_stream_close(&stream);
+    return status;
+}
+
 int64_t hm_text_count(hm_span span, char character) {
     int64_t count = 0;
     for (const char *at = span.start; (at = memchr(at, character, (size_t)(span.end - at))); at++) count++;

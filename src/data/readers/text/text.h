@@ -20,6 +20,8 @@ typedef struct {
 bool hm_stream_is_text(const hm_stream *stream);
 /* Reads the whole stream. The caller frees `text->start`, even after a failure. */
 HM_MUST_CHECK hm_status hm_text_read(hm_stream *stream, hm_text *text, hm_error *error);
+/* The same for a file that is not open. */
+HM_MUST_CHECK hm_status hm_text_load(const char *path, hm_text *text, hm_error *error);
 int64_t hm_text_count(hm_span span, char character);
 
 /* Starts the error's message with the file and the line that holds `at`. */
