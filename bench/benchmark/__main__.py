@@ -12,6 +12,7 @@ the system's OpenBLAS with the kernel that measures fastest; ratios take the fas
 are ignored. Before any timing, the peers are checked against enumeration on a small model.
 
 Tasks other than training use a model that Harmonium trained on the case's data by PCD-1.
+`bench/run loading` times the reading of text files instead.
 """
 
 import argparse
@@ -22,13 +23,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from . import machine, report, workers
-from .command import Harmonium
+from .command import BUILT, Harmonium
 from .datasets import MissingDataError
 from .measure import HARMONIUM, Contest
 from .tables import CASES, TASKS
 from .work import BenchError
-
-BUILT = Path(__file__).resolve().parents[2] / "build/src/harmonium"
 
 
 def note(message: str) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .work import BenchError, Work
 
+BUILT = Path(__file__).resolve().parents[2] / "build/src/harmonium"
 MODELS: dict[str, Callable[[Work], object]] = {
     "rbm": lambda work: {"pathways": {"v": {"layers": [{"name": "h", "size": work.hidden}]}}},
 }
@@ -39,7 +40,7 @@ class Harmonium:
             raise BenchError(f"`{' '.join(words)}` ended with status {done.returncode}:\n{done.stderr.strip()}")
         return done
 
-    def _seconds(self, *arguments: object) -> float:
+    def seconds(self, *arguments: object) -> float:
         start = time.perf_counter()
         self._run(*arguments)
         return time.perf_counter() - start
@@ -55,7 +56,7 @@ class Harmonium:
         return ", ".join([self._run("--version").stdout.split()[-1], *instruction_set])
 
     def _train(self, work: Work) -> float:
-        seconds, run = self._seconds("train", _write_job(work)), work.folder / RUN
+        seconds, run = self.seconds("train", _write_job(work)), work.folder / RUN
         # The first model serves the other tasks. Outside its run folder, its evaluations are not cached.
         if not work.model.exists():
             shutil.copy(run / "model.h5", work.model)
@@ -70,10 +71,10 @@ class Harmonium:
                 return self._train(work) / work.length
             case "ais":
                 steps = 2 * work.length + work.length // 20  # forward, reverse and settling
-                return self._seconds(*evaluate, "--steps", work.length, "--chains", work.rows) / steps
+                return self.seconds(*evaluate, "--steps", work.length, "--chains", work.rows) / steps
             case "exact":
-                return self._seconds(*evaluate)
+                return self.seconds(*evaluate)
             case "infer" | "score":
-                return self._seconds(work.kind, work.model, "--data", f"v={work.data}", "-o", work.output)
+                return self.seconds(work.kind, work.model, "--data", f"v={work.data}", "-o", work.output)
             case "sample":
-                return self._seconds("sample", work.model, "-n", work.rows, "--sweeps", work.sweeps, "-o", work.output)
+                return self.seconds("sample", work.model, "-n", work.rows, "--sweeps", work.sweeps, "-o", work.output)

@@ -8,11 +8,11 @@ from .workers import BEST, OWN, PEERS
 CONTESTANTS = [HARMONIUM, *(f"{peer}, {blas}" for peer in PEERS for blas in (OWN, BEST))]
 
 
-def _line(cells: list[str]) -> str:
+def line(cells: list[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _figure(value: float) -> str:
+def figure(value: float) -> str:
     return f"{value:.{max(0, 2 - math.floor(math.log10(value)))}f}"
 
 
@@ -20,10 +20,10 @@ def heading(setting: dict[str, str]) -> str:
     titles = ["Case", "Task", "ms for each", *CONTESTANTS, *(f"Ratio to {peer}" for peer in PEERS)]
     facts = [f"- {name}: {value}" for name, value in setting.items()]
     note = "A ratio is the peer's time on its faster BLAS over Harmonium's."
-    return "\n".join([*facts, "", note, "", _line(titles), _line(["---"] * 3 + ["---:"] * (len(titles) - 3))])
+    return "\n".join([*facts, "", note, "", line(titles), line(["---"] * 3 + ["---:"] * (len(titles) - 3))])
 
 
 def row(result: Result) -> str:
-    times = [_figure(result.milliseconds[name]) if name in result.milliseconds else "-" for name in CONTESTANTS]
+    times = [figure(result.milliseconds[name]) if name in result.milliseconds else "-" for name in CONTESTANTS]
     ratios = [f"{result.ratios[peer]:.2f}x" if peer in result.ratios else "-" for peer in PEERS]
-    return _line([f"{result.case} {result.shape}", result.task, result.unit, *times, *ratios])
+    return line([f"{result.case} {result.shape}", result.task, result.unit, *times, *ratios])
