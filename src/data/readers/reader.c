@@ -131,6 +131,11 @@ hm_status hm_reader_next(hm_reader *reader, float *values, int64_t rows, hm_erro
     return HM_OK;
 }
 
+bool hm_reader_rewind(hm_reader *reader) {
+    if (reader->dense) reader->rows_read = 0;
+    return reader->dense != NULL;
+}
+
 void hm_reader_close(hm_reader *reader) {
     if (!reader) return;
     if (reader->format && reader->format->close) reader->format->close(reader);

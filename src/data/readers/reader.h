@@ -27,6 +27,8 @@ const hm_shape *hm_reader_shape(const hm_reader *reader);
 hm_shape hm_reader_row_shape(const hm_reader *reader, int64_t row);
 /* The next rows, row-major. The call that reads the last row also checks that the file ends soundly there. */
 HM_MUST_CHECK hm_status hm_reader_next(hm_reader *reader, float *values, int64_t rows, hm_error *error);
+/* Goes back to the first row, if the array is held in memory, as text is. Otherwise it must be opened again. */
+bool hm_reader_rewind(hm_reader *reader);
 /* All of a sparse file, whose rows hm_reader_next also gives; NULL for a dense one. */
 const hm_sparse *hm_reader_sparse(const hm_reader *reader);
 /* One for each row, from a column or from the files' names; none if the source has no ids. */

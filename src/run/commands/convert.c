@@ -113,7 +113,7 @@ static hm_status write_dense(conversion *self, hm_error *error) {
     hm_scalar type = HM_FLOAT32;
     HM_TRY(pass(self, &range, type, error));
     HM_TRY(choose_type(self, range, &type, error));
-    HM_TRY(open_source(self, error));
+    if (!hm_reader_rewind(self->reader)) HM_TRY(open_source(self, error));
     if (self->columns != columns || hm_reader_shape(self->reader)->size[0] != shape.size[0])
         return hm_fail(error, HM_BAD_INPUT, "%s: it changed while it was being read", hm_reader_path(self->reader));
     HM_TRY(hm_store_begin(self->store, name_with(self, ""), type, &shape, error));
