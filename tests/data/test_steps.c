@@ -332,7 +332,8 @@ START_TEST(whitening_leaves_empty_directions_at_zero) {
     assert_values(undone(FLOATS(2, 3), 1), 11, 0.1F);
 
     assert_ok(build("whiten", SHAPE(2)));
-    assert_fails(fit(correlated(50, 2, 1e12), 50), HM_BAD_INPUT, "put `standardize` first");
+    assert_fails(fit(correlated(50, 2, 1e12), 50), HM_BAD_INPUT, "whiten: column 0 has a deviation of");
+    assert_fails(fit(correlated(50, 2, 5e6), 50), HM_BAD_INPUT, "whiten: axis 1 has a deviation of");
 }
 
 START_TEST(whitening_takes_its_keys_and_whole_rows_only) {

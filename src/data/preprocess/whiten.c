@@ -15,8 +15,8 @@ enum { MEAN, VARIANCES, GAINS, AXES };
 
 /* Below this share of its columns' deviations, an axis of floats is too coarse to measure a deviation. */
 static const double RESOLUTION = 1e-5;
-/* Below this share of the largest variance, the decomposition's own error is more than a thousandth. */
-static const double SMALLEST_VARIANCE = 1000 * DBL_EPSILON;
+/* Below this share of the largest variance, the decomposition's own error can pass a thousandth. */
+static const double SMALLEST_VARIANCE = 1e-13;
 
 static int64_t axis_count(const hm_step *step) { return step->job->count ? step->job->count : hm_step_inputs(step); }
 
@@ -88,32 +88,32 @@ static double rounding_in(const hm_moments *columns, int64_t i) {
     return columns->variance[i] > 0 ? step * step + RESOLUTION * RESOLUTION * columns->variance[i] : 0;
 }
 
-/* Also sets `covered` to how much of each column's variance is on axes that have a gain. */
-static void choose_gains(hm_step *step, const hm_moments *columns, double *covered) {
-    const double *variances = step->arrays[VARIANCES].values;
-    double *gains = step->arrays[GAINS].values;
-    const int64_t width = hm_step_inputs(step);
-    for (int64_t k = 0; k < axis_count(step); k++) {
-        const float *axis = (const float *)step->arrays[AXES].values + k * width;
-        double rounding = SMALLEST_VARIANCE * variances[0];
-        for (int64_t i = 0; i < width; i++) rounding += (double)axis[i] * axis[i] * rounding_in(columns, i);
-        const double variance = variances[k] + step->job->epsilon;
-        gains[k] = variance > rounding ? 1 / sqrt(variance) : 0;
-        for (int64_t i = 0; gains[k] > 0 && i < width; i++) covered[i] += variance * axis[i] * axis[i];
-    }
+static hm_status refuse_scales(const hm_step *step, const char *what, int64_t index, double variance, hm_error *error) {
+    return hm_fail(error, HM_BAD_INPUT,
+                   "%s %" PRId64 " has a deviation of %.3g, which is lost in rounding beside the largest, %.3g; put "
+                   "`standardize` first",
+                   what, index, sqrt(variance), sqrt(*(const double *)step->arrays[VARIANCES].values));
 }
 
-/* A column that is tiny beside the others would pass for rounding, and be lost in silence. */
-static hm_status check_none_is_lost(const hm_step *step, const hm_moments *columns, const double *covered,
-                                    hm_error *error) {
-    const double *gains = step->arrays[GAINS].values, *variances = step->arrays[VARIANCES].values;
-    if (gains[axis_count(step) - 1] > 0) return HM_OK;
-    for (int64_t i = 0; i < hm_step_inputs(step); i++)
+/* Adds up in `covered` how much of each column's variance is on axes that have a gain. A column that is tiny beside
+ * the others would otherwise pass for rounding, and be lost in silence. */
+static hm_status choose_gains(hm_step *step, const hm_moments *columns, double *covered, hm_error *error) {
+    const double *variances = step->arrays[VARIANCES].values;
+    double *gains = step->arrays[GAINS].values;
+    const int64_t width = hm_step_inputs(step), count = axis_count(step);
+    for (int64_t k = 0; k < count; k++) {
+        const float *axis = (const float *)step->arrays[AXES].values + k * width;
+        const double variance = variances[k] + step->job->epsilon;
+        double rounding = 0;
+        for (int64_t i = 0; i < width; i++) rounding += (double)axis[i] * axis[i] * rounding_in(columns, i);
+        const bool resolved = variance > SMALLEST_VARIANCE * variances[0];
+        if (!resolved && variances[k] > rounding) return refuse_scales(step, "axis", k, variances[k], error);
+        gains[k] = resolved && variance > rounding ? 1 / sqrt(variance) : 0;
+        for (int64_t i = 0; gains[k] > 0 && i < width; i++) covered[i] += variance * axis[i] * axis[i];
+    }
+    for (int64_t i = 0; gains[count - 1] == 0 && i < width; i++)
         if (0.998 * columns->variance[i] > covered[i] + rounding_in(columns, i))
-            return hm_fail(error, HM_BAD_INPUT,
-                           "column %" PRId64 " has a deviation of %.3g, which is lost in rounding beside the largest, "
-                           "%.3g; put `standardize` first",
-                           i, sqrt(columns->variance[i]), sqrt(variances[0]));
+            return refuse_scales(step, "column", i, columns->variance[i], error);
     return HM_OK;
 }
 
@@ -130,8 +130,7 @@ static hm_status fit_with(hm_arena *scratch, hm_step *step, const hm_cluster *cl
     HM_TRY(hm_cluster_agree(cluster, hm_arena_check(scratch, error), error));
     HM_TRY(hm_measure_moments(scratch, cluster, &rows.supply, &columns, error));
     HM_TRY(hm_find_principal_axes(cluster, &rows.supply, &found, error));
-    choose_gains(step, &columns, covered);
-    return check_none_is_lost(step, &columns, covered, error);
+    return choose_gains(step, &columns, covered, error);
 }
 
 static hm_status fit(hm_step *step, const hm_cluster *cluster, hm_supply *rows, hm_error *error) {
