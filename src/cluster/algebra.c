@@ -1,9 +1,13 @@
 #include "cluster/algebra.h"
 
 #include <dlfcn.h>
+#include <omp.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#include "base/shape.h"
 
 typedef struct {
     const char *name;
@@ -48,11 +52,27 @@ static hm_status load(const library *wanted, const routine *routines, void **han
     return HM_OK;
 }
 
-hm_status hm_lapack_load(hm_lapack *lapack, hm_error *error) {
+/* OpenBLAS maps 128 MB for each thread that OpenMP offers and for its caller, and if it cannot, it tries for ever. One
+ * more such share covers the libraries themselves. */
+static hm_status check_address_space(int threads, hm_error *error) {
+    const size_t bytes = (size_t)(hm_max(threads, omp_get_max_threads()) + 2) << 27;
+    void *trial = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED)
+        return hm_fail(error, HM_FAILED,
+                       "OpenBLAS needs %zu MB more address space; raise `ulimit -v`, or lower OMP_NUM_THREADS",
+                       bytes >> 20);
+    munmap(trial, bytes);
+    return HM_OK;
+}
+
+hm_status hm_lapack_load(hm_lapack *lapack, int threads, hm_error *error) {
+    HM_TRY(check_address_space(threads, error));
+    void (*set_threads)(int) = NULL;
     void *handle = NULL;
     const routine routines[] = {{"dgemm_", (void *)&lapack->dgemm}, {"dsyevd_", (void *)&lapack->dsyevd}, {0}};
     HM_TRY(load(&LAPACK, routines, &handle, error));
-    look_up(handle, (routine){"openblas_set_num_threads", (void *)&lapack->set_threads});
+    omp_set_num_threads(threads);
+    if (look_up(handle, (routine){"openblas_set_num_threads", (void *)&set_threads})) set_threads(threads);
     return HM_OK;
 }
 

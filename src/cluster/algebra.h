@@ -6,7 +6,6 @@
 #include "base/error.h"
 
 typedef struct {
-    void (*set_threads)(int count); /* OpenBLAS's; NULL for another library */
     void (*dgemm)(const char *turn_a, const char *turn_b, const int *m, const int *n, const int *k, const double *alpha,
                   const double *a, const int *lda, const double *b, const int *ldb, const double *beta, double *c,
                   const int *ldc, size_t, size_t);
@@ -32,6 +31,6 @@ typedef struct {
                     const double *tau, HM_SPREAD(c), double *work, const int *lwork, int *info, size_t, size_t, size_t);
 } hm_scalapack;
 
-/* Local. The libraries stay loaded. */
-HM_MUST_CHECK hm_status hm_lapack_load(hm_lapack *lapack, hm_error *error);
+/* Local. The libraries stay loaded. The first also sets OpenMP's default number of threads. */
+HM_MUST_CHECK hm_status hm_lapack_load(hm_lapack *lapack, int threads, hm_error *error);
 HM_MUST_CHECK hm_status hm_scalapack_load(hm_scalapack *scalapack, hm_error *error);

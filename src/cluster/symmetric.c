@@ -7,8 +7,8 @@
 #include <math.h>
 #include <omp.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/memory.h"
 #include "cluster/algebra.h"
 #include "cluster/link.h"
 
@@ -71,7 +71,7 @@ static hm_status allocate(hm_symmetric *m, int64_t most_rows, hm_error *error) {
     const bool alone = m->cluster->size == 1;
     const double each =
         (double)(part * (alone ? 1 : 2) + work) * sizeof(double) + (double)(m->kept * order) * sizeof(float);
-    const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    const double machine = (double)hm_usable_memory();
     if (work > INT_MAX)
         return hm_fail(error, HM_BAD_INPUT,
                        "the covariance of %d columns overflows LAPACK's 32-bit sizes; use at least %" PRId64
@@ -80,7 +80,7 @@ static hm_status allocate(hm_symmetric *m, int64_t most_rows, hm_error *error) {
     if (each * m->cluster->node_size > machine)
         return hm_fail(
             error, HM_BAD_INPUT,
-            "the covariance of %d columns needs %.1f GB on a node that has %.1f GB; use ranks on more nodes, "
+            "the covariance of %d columns needs %.1f GB on a node where %.1f GB may be used; use ranks on more nodes, "
             "or fewer columns",
             m->order, each * m->cluster->node_size / 1e9, machine / 1e9);
     m->values = HM_NEW(&m->arena, double, part);
@@ -101,8 +101,7 @@ static hm_status allocate(hm_symmetric *m, int64_t most_rows, hm_error *error) {
 }
 
 static hm_status load_libraries(hm_symmetric *m, hm_error *error) {
-    HM_TRY(hm_lapack_load(&m->lapack, error));
-    if (m->lapack.set_threads) m->lapack.set_threads(m->cluster->threads);
+    HM_TRY(hm_lapack_load(&m->lapack, m->cluster->threads, error));
     return m->cluster->size == 1 ? HM_OK : hm_scalapack_load(&m->scalapack, error);
 }
 
@@ -119,7 +118,6 @@ hm_status hm_symmetric_open(const hm_cluster *cluster, int64_t order, int64_t co
                         .kept = (int)count,
                         .rows = side_of(cluster->rank / across, down, order),
                         .columns = side_of(cluster->rank % across, across, order)};
-    omp_set_num_threads(cluster->threads); /* which a BLAS built for OpenMP follows, from the moment that it loads */
     hm_status status = allocate(m, most_rows, error);
     if (status == HM_OK) status = load_libraries(m, error);
     return hm_cluster_agree(cluster, status, error);

@@ -187,9 +187,12 @@ START_TEST(the_callers_threads_are_left_as_they_were) {
 }
 END_TEST
 
-START_TEST(a_missing_or_wrong_library_is_an_error) {
+START_TEST(a_library_that_cannot_load_or_is_wrong_is_an_error) {
     const hm_cluster alone = hm_cluster_alone();
     const array_supply share = share_of(&alone, rows_of_cosines(5, 3, 3), 5, 3);
+    hm_cluster vast = alone;
+    vast.threads = 1 << 30;
+    assert_fails(attempt(&vast, share), HM_FAILED, "address space");
     setenv("HARMONIUM_LAPACK", "./absent.so", 1);
     assert_fails(attempt(&alone, share), HM_FAILED, "absent.so");
     setenv("HARMONIUM_LAPACK", "libm.so.6", 1);
@@ -207,5 +210,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, whitened_rows_have_identity_covariance);
     tcase_add_test(tests, all_ranks_fail_together);
     tcase_add_test(tests, the_callers_threads_are_left_as_they_were);
-    tcase_add_test(tests, a_missing_or_wrong_library_is_an_error);
+    tcase_add_test(tests, a_library_that_cannot_load_or_is_wrong_is_an_error);
 }
