@@ -19,6 +19,7 @@ typedef enum {
     HM_FOR_ANNEALING,
     HM_FOR_SAMPLING,
     HM_FOR_FILLING,
+    HM_FOR_PATCHES,
 } hm_purpose;
 
 hm_key hm_key_new(int64_t seed, hm_purpose purpose);

@@ -1,1 +1,1 @@
-sources = files('algebra.c', 'collectives.c', 'exchange.c', 'start.c', 'symmetric.c')
+sources = files('algebra.c', 'collectives.c', 'exchange.c', 'node.c', 'start.c', 'symmetric.c')

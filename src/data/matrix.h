@@ -1,36 +1,48 @@
-/* One layer's rows of data, preprocessed and in memory, in the smallest form that holds them. */
+/* One layer's rows of data, in memory, in the smallest form that holds them. */
 #pragma once
 #include "base/domain.h"
+#include "cluster/node.h"
 #include "data/encoding.h"
-#include "data/preprocess.h"
+#include "job/job.h"
 
 /* Starts as {0}. */
 typedef struct {
+    /* Of the file: */
+    hm_source source;
     const char *path;
-    const char *column_names; /* see column_names.h */
-    hm_strings files;         /* all that were read besides `path`: those of a glob, folder or list, and `names` */
-    hm_shape shape;
-    int64_t rows, patches; /* `patches` rows are made of each row of the file; 0 stands for 1 */
+    const char *column_names, *words; /* see column_names.h */
+    hm_strings ids;
+    hm_shape row_shape;
+    int64_t file_rows;
+    uint64_t fingerprint;
+
+    int steps;             /* of the layer's pipeline, that the values have been through */
+    int64_t rows, patches; /* `patches` rows are made of each row of the file */
     hm_encoding encoding;
     hm_domain domain;
     bool draws; /* the values are probabilities from which to draw bits */
-    uint64_t fingerprint;
-    void *values;
-    hm_arena memory; /* holds `values` alone */
+
+    /* Encoded rows; or if sparse, rows + 1 starts, `entries` indices and, unless they are all 1, as many floats. */
+    hm_pool values;
+    bool is_sparse;
+    int64_t entries;
+
+    hm_cluster sharers;       /* the ranks that hold it together */
+    hm_pool texts;            /* the names, words and ids */
+    struct hm_reader *reader; /* on the first of those ranks, until it is read */
 } hm_matrix;
 
-/* What a file must hold. */
-typedef struct {
-    const char *layer, *units;
-    hm_domain domain;
-    int64_t columns; /* 0 for any number */
-    hm_preprocessing preprocessing;
-} hm_expectation;
-
-/* Local. Every value must be in the domain after preprocessing. Free the matrix even on failure. */
-HM_MUST_CHECK hm_status hm_matrix_read(hm_arena *arena, const hm_source *source, const hm_expectation *expected,
-                                       hm_matrix *matrix, hm_error *error);
-void hm_matrix_free(hm_matrix *matrix);
-
-/* Row -1 is missing. */
+/* Safe from any thread. Row -1 is missing. */
 hm_row hm_matrix_row(const hm_matrix *matrix, int64_t row);
+
+/* Local, for a matrix that is not shared yet. Makes it dense, in an encoding that holds its first `filled` rows. */
+HM_MUST_CHECK hm_status hm_matrix_recode(hm_matrix *matrix, hm_encoding encoding, int64_t filled, hm_error *error);
+/* Likewise. Sets the rows that follow those before, and needs an encoding that holds them all. */
+HM_MUST_CHECK hm_status hm_matrix_append(hm_matrix *matrix, hm_encoding encoding, const float *values, hm_range rows,
+                                         hm_error *error);
+/* Likewise. Takes all its rows from entries that the encoding holds, and stays sparse if that is smaller. */
+HM_MUST_CHECK hm_status hm_matrix_take_entries(hm_matrix *matrix, hm_encoding encoding, const hm_sparse *sparse,
+                                               hm_error *error);
+
+/* Collective over the ranks that share it. */
+void hm_matrix_free(hm_matrix *matrix);

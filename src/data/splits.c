@@ -4,38 +4,52 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "data/join.h"
 #include "data/source.h"
 
-static hm_status read_labels(hm_arena *arena, hm_reader *reader, int64_t rows, const float **labels, hm_error *error) {
+static hm_status match_labels(hm_arena *scratch, hm_reader *reader, const float *values, const hm_dataset *data,
+                              int64_t records, float *labels, hm_error *error) {
     const hm_shape *shape = hm_reader_shape(reader);
-    const char *path = hm_reader_path(reader);
-    if (shape->size[0] != rows || hm_shape_product(shape, 1) != 1)
-        return hm_fail(error, HM_BAD_INPUT,
-                       "%s: is %" PRId64 " x %" PRId64 ", but must be one column for the %" PRId64 " training rows",
-                       path, shape->size[0], hm_shape_product(shape, 1), rows);
-    float *values = HM_NEW(arena, float, rows);
-    if (!values) return hm_out_of_memory(error);
-    HM_TRY(hm_reader_next(reader, values, rows, error));
-    for (int64_t row = 0; row < rows; row++)
-        if (!(fabsf(values[row]) < 0x1p24F))
-            return hm_fail(error, HM_BAD_INPUT, "%s: row %" PRId64 " (counted from 0) %s", path, row,
-                           isnan(values[row]) ? "has no label"
-                                              : "is 2^24 or more, where labels run together; use words");
-    *labels = values;
+    int32_t *rows = HM_NEW(scratch, int32_t, records);
+    if (!rows) return hm_out_of_memory(error);
+    HM_TRY(hm_find_records(data, records, hm_reader_ids(reader), shape->size[0], rows, error));
+    for (int64_t record = 0; record < records; record++) {
+        labels[record] = values[rows[record]];
+        if (!(fabsf(labels[record]) < 0x1p24F))
+            return hm_fail(error, HM_BAD_INPUT, "row %d (counted from 0) %s", rows[record],
+                           isnan(labels[record]) ? "has no label"
+                                                 : "is 2^24 or more, where labels run together; use words");
+    }
     return HM_OK;
 }
 
-hm_status hm_labels_read(hm_arena *arena, const hm_source *source, int64_t rows, const float **labels,
+static hm_status read_labels(hm_arena *scratch, hm_reader *reader, const hm_dataset *data, int64_t records,
+                             float *labels, hm_error *error) {
+    const hm_shape *shape = hm_reader_shape(reader);
+    const char *path = hm_reader_path(reader);
+    if (hm_shape_product(shape, 1) != 1)
+        return hm_fail(error, HM_BAD_INPUT,
+                       "%s: is %" PRId64 " x %" PRId64 ", but must be one column for the %" PRId64 " training rows",
+                       path, shape->size[0], hm_shape_product(shape, 1), records);
+    float *values = HM_NEW(scratch, float, shape->size[0]);
+    if (!values) return hm_out_of_memory(error);
+    HM_TRY(hm_reader_next(reader, values, shape->size[0], error));
+    const hm_status status = match_labels(scratch, reader, values, data, records, labels, error);
+    if (status != HM_OK) hm_error_prefix(error, "%s", path);
+    return status;
+}
+
+hm_status hm_labels_read(const hm_source *source, const hm_dataset *data, int64_t records, float *labels,
                          hm_error *error) {
-    *labels = NULL;
-    if (!source->file) return HM_OK;
     hm_source any_words = *source;
     any_words.options.finds_words = true; /* only their equality matters */
+    hm_arena scratch = {0};
     hm_reader *reader = NULL;
-    HM_TRY(hm_source_open(arena, &any_words, 0, &reader, error));
-    const hm_status status = read_labels(arena, reader, rows, labels, error);
-    if (status != HM_OK) hm_error_prefix(error, "%s", source->place);
+    hm_status status = hm_source_open(&scratch, &any_words, 0, &reader, error);
+    if (status == HM_OK) status = read_labels(&scratch, reader, data, records, labels, error);
+    if (status != HM_OK && reader) hm_error_prefix(error, "%s", source->place);
     hm_reader_close(reader);
+    hm_arena_free(&scratch);
     return status;
 }
 

@@ -1,17 +1,19 @@
 /* Holding rows out of the training data: a fraction or a fold, with each class in proportion and each group whole. */
 #pragma once
 #include "data/dataset.h"
+#include "job/job.h"
 
-/* One value for each stored row, or NULL. Rows with equal values are of one class, or one group. */
+/* One value for each record, or NULL. Rows with equal values are of one class, or one group. */
 typedef struct {
     const float *strata, *groups;
 } hm_split_labels;
 
-/* Local. Reads one label, a number or a word, for each of `rows` rows. A source that is left out gives NULL. */
-HM_MUST_CHECK hm_status hm_labels_read(hm_arena *arena, const hm_source *source, int64_t rows, const float **labels,
+/* Local. Reads a label, a number or a word, for each of the data's `records`: by id where both have ids. */
+HM_MUST_CHECK hm_status hm_labels_read(const hm_source *source, const hm_dataset *data, int64_t records, float *labels,
                                        hm_error *error);
 
 /* Local. Lays each class out from 0 to 1 in a random order of its groups, and moves those in [low, high) from `data`
- * to `held`. Under one key, ranges that tile [0, 1) thus take every row once. A group counts as its commonest class. */
+ * to `held`. Under one key, ranges that tile [0, 1) thus take every row once. A group counts as its commonest class.
+ * The data has a row for each record, as before its patches are counted. */
 HM_MUST_CHECK hm_status hm_hold_out(hm_arena *arena, hm_dataset *data, hm_split_labels labels, double low, double high,
                                     hm_key key, hm_dataset *held, hm_error *error);

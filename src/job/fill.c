@@ -80,7 +80,7 @@ static hm_shape shape_of(const hm_node *mapping, const char *key) {
 
 static hm_job_step step_of(hm_arena *arena, const hm_node *node) {
     const hm_node *keys = node->first;
-    hm_job_step step = {
+    return (hm_job_step){
         .type = keys->name,
         .place = hm_place_text(arena, node->place),
         .divisor = number(hm_node_find(node, "scale"), "by"),
@@ -96,9 +96,6 @@ static hm_job_step step_of(hm_arena *arena, const hm_node *node) {
         .count = integer(keys, hm_node_find(node, "whiten") ? "components" : "count"),
         .source = hm_fill_source(arena, hm_node_find(node, "mask")),
     };
-    step.kind = step.divisor > 0 ? HM_SCALE : step.draws ? HM_SAMPLE : HM_THRESHOLD;
-    step.value = step.divisor + step.threshold;
-    return step;
 }
 
 static hm_job_layer layer_of(hm_arena *arena, const hm_node *node, const hm_feed *below, int below_count) {

@@ -45,10 +45,8 @@ typedef struct {
     bool rotates_back; /* whiten by zca */
     hm_shape size;     /* of a crop, a patch, or downsample's blocks */
     hm_shape start;
-    int64_t count;                                   /* of patches, or of components */
-    hm_source source;                                /* of a mask */
-    enum { HM_SCALE, HM_THRESHOLD, HM_SAMPLE } kind; /* scale; binarize by threshold; binarize by sampling */
-    double value;                                    /* the divisor, or the threshold that a 1 must exceed */
+    int64_t count;    /* of patches, or of components */
+    hm_source source; /* of a mask */
 } hm_job_step;
 
 typedef struct {
@@ -62,7 +60,7 @@ typedef struct {
 typedef struct {
     const char *name, *units, *place; /* of the input layer */
     hm_shape shape;                   /* no axes: taken from the data or the initial weights */
-    const hm_job_step *steps;         /* HM_SAMPLE can only be the last */
+    const hm_job_step *steps;         /* only the last can draw */
     int step_count;
     bool learns_variance;
     hm_source bias, log_variance; /* init */

@@ -21,9 +21,9 @@ typedef struct {
 
     /* No keys set these; the caller does. */
     bool zero_based_by_default; /* the model was trained on a source that said so */
-    /* The file may settle what its numbers mean, by the words or the index 0 that it happens to hold. Not for a
-     * model's data, since the next file could settle it otherwise. */
-    bool finds_words;
+    /* The file may settle what its numbers mean, by the words or the index 0 that it happens to hold. Of a model's
+     * data only the training file may, and only by its words, since the model keeps those for the next file. */
+    bool finds_words, keeps_base;
     /* The model's classes or vocabulary. They stand in for `names` in a table with words and in documents, and any
      * source that has other words is refused. */
     hm_strings known_words;

@@ -61,12 +61,16 @@ void hm_describe_job(FILE *out, const json_t *result) {
     fprintf(out, "  parameters  %lld\n", hm_json_get_integer(result, "parameters"));
     json_object_foreach (json_object_get(result, "rows"), name, item)
         fprintf(out, "  %-11s %lld rows\n", name, json_integer_value(item));
+    json_object_foreach (json_object_get(result, "missing"), name, item)
+        fprintf(out, "  missing     %s: %lld training rows, and %lld values in the others\n", name,
+                hm_json_get_integer(item, "rows"), hm_json_get_integer(item, "values"));
     json_array_foreach (json_object_get(result, "stages"), i, item)
         fprintf(out, "  stages.%-4zu %s by %s: %lld updates of %lld rows\n", i, hm_json_get_text(item, "objective"),
                 hm_json_get_text(item, "sampler"), hm_json_get_integer(item, "updates"),
                 hm_json_get_integer(item, "batch"));
-    fprintf(out, "  memory      at most %.0f MB of arrays for each of %lld ranks\n",
-            hm_json_get_number(result, "bytes") / 1e6, hm_json_get_integer(result, "ranks"));
+    fprintf(out, "  memory      at most %.0f MB of arrays for each of %lld ranks, and %.0f MB of data for each node\n",
+            hm_json_get_number(result, "bytes") / 1e6, hm_json_get_integer(result, "ranks"),
+            hm_json_get_number(result, "node_bytes") / 1e6);
 }
 
 void hm_describe_file(FILE *out, const json_t *result) {

@@ -53,11 +53,6 @@ const hm_source *hm_initial_weights(const hm_job *job, int connection) {
     return &upper->below[connection].source;
 }
 
-hm_preprocessing hm_preprocessing_of(const hm_job *job, int layer) {
-    if (layer >= job->pathway_count) return (hm_preprocessing){0};
-    return (hm_preprocessing){job->pathways[layer].steps, job->pathways[layer].step_count};
-}
-
 hm_status hm_check_memory(size_t bytes, int ranks, const char *what, hm_error *error) {
     const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     if ((double)bytes * ranks <= machine) return HM_OK;

@@ -1,6 +1,6 @@
 /* A job's model, checked against the tables. Every call is local. */
 #pragma once
-#include "data/preprocess.h"
+#include "job/job.h"
 #include "model/model.h"
 
 /* The layers and connections, without parameters. The first layers are the pathways' inputs, in the job's order.
@@ -12,8 +12,6 @@ HM_MUST_CHECK hm_status hm_graph_allocate(hm_arena *arena, const hm_job *job, hm
 /* The job's entry for a hidden layer of its model, and its `init` for a connection. */
 const hm_job_layer *hm_job_layer_of(const hm_job *job, int layer);
 const hm_source *hm_initial_weights(const hm_job *job, int connection);
-/* No steps for a hidden layer. */
-hm_preprocessing hm_preprocessing_of(const hm_job *job, int layer);
 
 /* HM_BAD_INPUT if `bytes` on each of `ranks` are more than this machine has. */
 HM_MUST_CHECK hm_status hm_check_memory(size_t bytes, int ranks, const char *what, hm_error *error);

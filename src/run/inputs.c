@@ -4,90 +4,277 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "data/column_names.h"
+#include "data/fitting.h"
+#include "data/join.h"
+#include "data/matrix_read.h"
+#include "data/preprocess/step.h"
 #include "data/splits.h"
-#include "run/graph.h"
 
 struct hm_held_matrix {
     hm_matrix matrix;
+    hm_expectation expected;
     struct hm_held_matrix *next;
 };
 
-static hm_shape shape_of_a_row(const hm_shape *array) {
-    hm_shape row = {.axes = (int)hm_max(1, array->axes - 1), .size = {1}};
-    memcpy(row.size, array->size + 1, (size_t)(array->axes - 1) * sizeof *row.size);
-    return row;
+#define agree(inputs, status, error) hm_agree((inputs)->context, status, error)
+
+static bool is_ready(const hm_pipeline *pipeline) {
+    return !pipeline || hm_pipeline_ready(pipeline) == hm_pipeline_length(pipeline);
+}
+
+bool hm_inputs_are_ready(const hm_inputs *inputs) {
+    for (int i = 0; i < inputs->job->pathway_count; i++)
+        if (!is_ready(inputs->model->layers[i].pipeline)) return false;
+    return true;
+}
+
+/* The model keeps what the training data's `names` held, so that file may be gone. */
+static bool names_are_gone(hm_arena *arena, const hm_layer *layer, const char *names, const char *of_training) {
+    if (!names || !of_training || strcmp(names, of_training) != 0 || !(layer->words || layer->unit_names)) return false;
+    const char *path = NULL;
+    hm_error unset;
+    return hm_source_path(arena, &(hm_source){.file = names}, &path, &unset) != HM_OK || !hm_exists(path);
+}
+
+hm_source hm_inputs_source(const hm_inputs *inputs, int index, const hm_source *source) {
+    const hm_layer *layer = &inputs->model->layers[index];
+    const hm_job_split *train = &inputs->job->splits[HM_TRAIN];
+    hm_source own = *source;
+    own.options.known_words = hm_split_column_names(inputs->arena, layer->words);
+    if (index >= train->feed_count) return own;
+    const hm_read_options *of_training = &train->feeds[index].source.options;
+    own.options.zero_based_by_default = of_training->zero_based == HM_YES;
+    own.options.finds_words = !layer->pipeline;
+    own.options.keeps_base = true;
+    if (names_are_gone(inputs->arena, layer, own.options.names, of_training->names)) own.options.names = NULL;
+    return own;
+}
+
+static hm_status give_pipeline(hm_inputs *inputs, int index, const hm_shape *file_row, hm_error *error) {
+    hm_layer *layer = &inputs->model->layers[index];
+    HM_TRY(hm_pipeline_new(inputs->arena, &inputs->job->pathways[index], file_row, &layer->pipeline, error));
+    layer->shape = *hm_pipeline_shape(layer->pipeline, hm_pipeline_length(layer->pipeline));
+    return HM_OK;
+}
+
+hm_status hm_inputs_do_without_data(hm_inputs *inputs, hm_error *error) {
+    for (int i = 0; i < inputs->job->pathway_count; i++) {
+        const hm_job_pathway *pathway = &inputs->job->pathways[i];
+        const hm_layer *layer = &inputs->model->layers[i];
+        const hm_shape given = layer->shape;
+        if (layer->pipeline || !given.axes) continue;
+        if (hm_unfitted_steps(pathway) < pathway->step_count)
+            return hm_fail(error, HM_BAD_INPUT, "%s: the step is fitted to the training rows, and the job has no data",
+                           pathway->steps[hm_unfitted_steps(pathway)].place);
+        HM_TRY(give_pipeline(inputs, i, &given, error));
+        if (!pathway->shape.axes && hm_shape_product(&layer->shape, 0) != hm_shape_product(&given, 0))
+            return hm_fail(error, HM_BAD_INPUT, "%s: without data, the preprocessing of \"%s\" needs its `shape`",
+                           pathway->place, pathway->name);
+    }
+    return HM_OK;
+}
+
+static int axes_above_one(const hm_shape *shape) {
+    int count = 0;
+    for (int i = 0; i < shape->axes; i++) count += shape->size[i] > 1;
+    return count;
+}
+
+/* A flat row, or one for which the job states a shape, need only have as many values. */
+static hm_status check_row_shape(const hm_layer *layer, const hm_shape *wanted, bool is_stated, const hm_shape *found,
+                                 hm_error *error) {
+    const int64_t values = hm_shape_product(wanted, 0);
+    if (hm_shape_product(found, 0) != values)
+        return hm_fail(error, HM_BAD_INPUT, "each row has %" PRId64 " values, but \"%s\" %s %" PRId64 " %s",
+                       hm_shape_product(found, 0), layer->name,
+                       values == hm_shape_product(&layer->shape, 0) ? "has" : "takes", values,
+                       values == hm_shape_product(&layer->shape, 0) ? "units" : "before its preprocessing");
+    if (is_stated || axes_above_one(wanted) < 2 || axes_above_one(found) < 2 || hm_same_sizes(wanted, found))
+        return HM_OK;
+    return hm_fail(error, HM_BAD_INPUT, "each row is %s, but those of \"%s\" are %s", hm_show_sizes(found).text,
+                   layer->name, hm_show_sizes(wanted).text);
+}
+
+/* A column of names or remarks would otherwise pass as measurements. */
+static hm_status refuse_words_as_reals(const hm_layer *layer, const hm_matrix *matrix, hm_error *error) {
+    const hm_domain domain = layer->units->domain;
+    if (domain.whole || hm_is_of_probabilities(domain) || !matrix->words) return HM_OK;
+    if (matrix->column_names && strcmp(matrix->words, matrix->column_names) == 0) return HM_OK;
+    return hm_fail(
+        error, HM_BAD_INPUT,
+        "it holds words, such as \"%.*s\", which the %s units of \"%s\" would take as quantities; leave them "
+        "out with `columns`, or number them with `names`",
+        (int)strcspn(matrix->words, "\n"), matrix->words, layer->units->name, layer->name);
+}
+
+/* A feed on its way into a matrix. */
+typedef struct {
+    int index;
+    const hm_job_pathway *pathway; /* NULL where the values are the layer's own */
+    hm_source source;
+    hm_shape row; /* that the file must have; no axes for any */
+    hm_reading reading;
+    struct hm_held_matrix *held;
+} arrival;
+
+static hm_status prepare(hm_inputs *inputs, const hm_feed *feed, bool preprocessed, const hm_dataset *data,
+                         arrival *self, hm_error *error) {
+    const hm_model *model = inputs->model;
+    self->index = feed->layer ? hm_model_find_layer(model, feed->layer) : 0;
+    if (self->index < 0)
+        return hm_fail(error, HM_BAD_INPUT, "%s: the model has no layer \"%s\"; its input is \"%s\"",
+                       feed->source.place, feed->layer, model->layers[0].name);
+    const hm_layer *layer = &model->layers[self->index];
+    if (data->matrices[self->index])
+        return hm_fail(error, HM_BAD_INPUT, "%s: \"%s\" is given twice", feed->source.place, layer->name);
+    if (!preprocessed && self->index < inputs->job->pathway_count) self->pathway = &inputs->job->pathways[self->index];
+    self->source = hm_inputs_source(inputs, self->index, &feed->source);
+    self->row = self->pathway && layer->pipeline ? *hm_pipeline_shape(layer->pipeline, 0) : layer->shape;
+    self->reading =
+        (hm_reading){.width = self->row.axes ? hm_shape_product(&self->row, 0) : 0,
+                     .any_shapes = self->pathway && hm_cuts_patches(self->pathway) && !self->pathway->shape.axes};
+    self->held = HM_NEW(inputs->arena, struct hm_held_matrix, 1);
+    return hm_arena_check(inputs->arena, error);
+}
+
+static hm_status check_file(hm_inputs *inputs, const arrival *self, hm_error *error) {
+    hm_layer *layer = &inputs->model->layers[self->index];
+    const hm_matrix *matrix = &self->held->matrix;
+    if (self->row.axes && !self->reading.any_shapes)
+        HM_TRY(
+            check_row_shape(layer, &self->row, !self->pathway || self->pathway->shape.axes, &matrix->row_shape, error));
+    HM_TRY(hm_check_column_order(matrix->column_names, layer->unit_names, error));
+    if (!self->pathway || layer->pipeline) return HM_OK;
+    if (!self->source.options.names) HM_TRY(refuse_words_as_reals(layer, matrix, error));
+    layer->unit_names = matrix->column_names;
+    layer->words = matrix->words;
+    return give_pipeline(inputs, self->index, &matrix->row_shape, error);
 }
 
 static hm_status read_feed(hm_inputs *inputs, const hm_feed *feed, bool preprocessed, const hm_matrix **matrices,
-                           hm_dataset *data, hm_error *error) {
-    const hm_model *model = inputs->model;
-    const int index = feed->layer ? hm_model_find_layer(model, feed->layer) : 0;
-    if (index < 0)
-        return hm_fail(error, HM_BAD_INPUT, "%s: the model has no layer \"%s\"; its input is \"%s\"",
-                       feed->source.place, feed->layer, model->layers[0].name);
-    hm_layer *layer = &model->layers[index];
-    if (matrices[index])
-        return hm_fail(error, HM_BAD_INPUT, "%s: \"%s\" is given twice", feed->source.place, layer->name);
-    struct hm_held_matrix *held = HM_NEW(inputs->arena, struct hm_held_matrix, 1);
-    if (!held) return hm_out_of_memory(error);
-    held->next = inputs->held;
-    inputs->held = held;
+                           const hm_dataset *data, hm_error *error) {
+    arrival self = {0};
+    HM_TRY(agree(inputs, prepare(inputs, feed, preprocessed, data, &self, error), error));
+    self.held->next = inputs->held;
+    inputs->held = self.held;
+    hm_matrix *matrix = &self.held->matrix;
+    matrices[self.index] = matrix;
+    HM_TRY(agree(inputs,
+                 hm_matrix_open(inputs->arena, &inputs->context->cluster, &self.source, self.reading, matrix, error),
+                 error));
+    const hm_status checked = check_file(inputs, &self, error);
+    if (checked != HM_OK) hm_error_prefix(error, "%s: %s", matrix->source.place, matrix->path);
+    HM_TRY(agree(inputs, checked, error));
+    const hm_layer *layer = &inputs->model->layers[self.index];
+    self.held->expected = (hm_expectation){layer->name,
+                                           layer->units->name,
+                                           layer->units->domain,
+                                           self.pathway ? layer->pipeline : NULL,
+                                           self.pathway ? hm_unfitted_steps(self.pathway) : 0,
+                                           self.pathway && hm_cuts_patches(self.pathway),
+                                           hm_key_new(inputs->job->data_seed, HM_FOR_PATCHES)};
+    return agree(inputs, hm_matrix_read(matrix, &self.held->expected, error), error);
+}
 
-    const hm_expectation expected = {layer->name, layer->units->name, layer->units->domain,
-                                     layer->shape.axes ? hm_shape_product(&layer->shape, 0) : 0,
-                                     preprocessed ? (hm_preprocessing){0} : hm_preprocessing_of(inputs->job, index)};
-    const hm_matrix *matrix = matrices[index] = &held->matrix;
-    const hm_job_split *train = &inputs->job->splits[HM_TRAIN];
-    hm_source source = feed->source;
-    source.options.zero_based_by_default =
-        index < train->feed_count && train->feeds[index].source.options.zero_based == HM_YES;
-    HM_TRY(hm_matrix_read(inputs->arena, &source, &expected, &held->matrix, error));
-    if (hm_check_column_order(matrix->column_names, layer->unit_names, error) != HM_OK) {
-        hm_error_prefix(error, "%s: %s", feed->source.place, matrix->path);
-        return error->status;
-    }
-    if (!layer->shape.axes) layer->shape = shape_of_a_row(&matrix->shape);
-    if (data->rows && data->rows != matrix->rows)
-        return hm_fail(error, HM_BAD_INPUT, "%s: %s has %" PRId64 " rows, but the file before it has %" PRId64,
-                       feed->source.place, matrix->path, matrix->rows, data->rows);
-    data->rows = matrix->rows;
+/* Leaves a row for each record. */
+static hm_status read_and_join(hm_inputs *inputs, const hm_feed *feeds, int count, bool preprocessed, hm_dataset *data,
+                               hm_error *error) {
+    const hm_matrix **matrices = HM_NEW(inputs->arena, const hm_matrix *, inputs->model->layer_count);
+    HM_TRY(agree(inputs, hm_arena_check(inputs->arena, error), error));
+    *data = (hm_dataset){.matrices = matrices, .layer_count = inputs->model->layer_count};
+    for (int i = 0; i < count; i++) HM_TRY(read_feed(inputs, &feeds[i], preprocessed, matrices, data, error));
+    HM_TRY(agree(inputs, hm_join(inputs->arena, data, error), error));
+    return hm_check_same_everywhere(inputs->context, hm_dataset_fingerprint(data), "data", error);
+}
+
+static hm_status finish_matrices(hm_inputs *inputs, hm_error *error) {
+    for (struct hm_held_matrix *held = inputs->held; held; held = held->next)
+        if (is_ready(held->expected.pipeline))
+            HM_TRY(agree(inputs, hm_matrix_finish(&held->matrix, &held->expected, error), error));
     return HM_OK;
 }
 
 hm_status hm_inputs_read_feeds(hm_inputs *inputs, const hm_feed *feeds, int count, bool preprocessed, hm_dataset *data,
                                hm_error *error) {
-    const hm_matrix **matrices = HM_NEW(inputs->arena, const hm_matrix *, inputs->model->layer_count);
-    if (!matrices) return hm_out_of_memory(error);
-    *data = (hm_dataset){.matrices = matrices, .layer_count = inputs->model->layer_count};
-    for (int i = 0; i < count; i++) HM_TRY(read_feed(inputs, &feeds[i], preprocessed, matrices, data, error));
+    HM_TRY(read_and_join(inputs, feeds, count, preprocessed, data, error));
+    HM_TRY(agree(inputs, hm_count_patches(data, error), error));
+    return finish_matrices(inputs, error);
+}
+
+static hm_status read_labels(hm_inputs *inputs, const hm_source *source, int64_t records, const float **labels,
+                             hm_error *error) {
+    *labels = NULL;
+    if (!source->file) return HM_OK;
+    float *values = HM_NEW(inputs->arena, float, records);
+    HM_TRY(agree(inputs, hm_arena_check(inputs->arena, error), error));
+    HM_TRY(
+        hm_on_root(inputs->context, hm_labels_read(source, &inputs->splits[HM_TRAIN], records, values, error), error));
+    hm_cluster_broadcast(&inputs->context->cluster, values, (size_t)records * sizeof *values);
+    *labels = values;
     return HM_OK;
 }
 
-/* A fraction is of all the training file's rows; a fold is of those that are left. */
-static hm_status hold_out(hm_inputs *inputs, hm_split split, int64_t all_rows, hm_error *error) {
+/* A fraction is of all the training records; a fold is of those that are left. */
+static hm_status hold_out(hm_inputs *inputs, hm_split split, int64_t records, hm_error *error) {
     const hm_job_split *asked = &inputs->job->splits[split];
     hm_dataset *train = &inputs->splits[HM_TRAIN], *held = &inputs->splits[split];
     hm_split_labels labels;
-    HM_TRY(hm_labels_read(inputs->arena, &asked->stratify, all_rows, &labels.strata, error));
-    HM_TRY(hm_labels_read(inputs->arena, &asked->group, all_rows, &labels.groups, error));
+    HM_TRY(read_labels(inputs, &asked->stratify, records, &labels.strata, error));
+    HM_TRY(read_labels(inputs, &asked->group, records, &labels.groups, error));
     const double low = asked->folds ? (double)asked->fold / (double)asked->folds : 0;
     const double high = asked->folds ? (double)(asked->fold + 1) / (double)asked->folds
-                                     : round(asked->fraction * (double)all_rows) / (double)train->rows;
-    HM_TRY(hm_hold_out(inputs->arena, train, labels, low, high,
-                       hm_key_at(hm_key_new(inputs->job->data_seed, HM_FOR_SPLITS), split), held, error));
-    if (held->rows && train->rows) return HM_OK;
+                                     : round(asked->fraction * (double)records) / (double)train->rows;
+    const hm_key key = hm_key_at(hm_key_new(inputs->job->data_seed, HM_FOR_SPLITS), split);
+    HM_TRY(agree(inputs, hm_hold_out(inputs->arena, train, labels, low, high, key, held, error), error));
+    if (held->rows && train->rows) return hm_count_patches(held, error);
     return hm_fail(error, HM_BAD_INPUT, "%s: a fraction of %g of %" PRId64 " rows%s leaves no rows for %s",
-                   asked->place, asked->fraction, all_rows, labels.groups ? ", in whole groups," : "",
+                   asked->place, asked->fraction, records, labels.groups ? ", in whole groups," : "",
                    hm_split_names[held->rows ? HM_TRAIN : split]);
 }
 
-/* The test rows go first, so that they stay the same when the validation rows change. */
-static hm_status hold_out_fractions(hm_inputs *inputs, hm_error *error) {
-    const int64_t rows = inputs->splits[HM_TRAIN].rows;
-    for (int split = HM_TEST; split > HM_TRAIN; split--)
-        if (inputs->job->splits[split].fraction > 0) HM_TRY(hold_out(inputs, split, rows, error));
+static hm_status count_gaps(hm_inputs *inputs, hm_error *error) {
+    const hm_dataset *train = &inputs->splits[HM_TRAIN];
+    inputs->gaps = HM_NEW(inputs->arena, hm_gap_count, inputs->job->pathway_count);
+    HM_TRY(hm_arena_check(inputs->arena, error));
+    for (int i = 0; i < inputs->job->pathway_count; i++) {
+        const hm_matrix *matrix = train->matrices[i];
+        const hm_gap_count *gaps = &inputs->gaps[i];
+        HM_TRY(hm_dataset_count_gaps(train, i, &inputs->gaps[i], error));
+        if (gaps->rows == train->rows)
+            return hm_fail(error, HM_BAD_INPUT, "%s: %s: \"%s\" is missing in every training row", matrix->source.place,
+                           matrix->path, inputs->model->layers[i].name);
+        if (gaps->empty_column >= 0)
+            return hm_fail(
+                error, HM_BAD_INPUT,
+                "%s: %s: column %" PRId64 " (counted from 0%s) is missing in every training row; leave it out",
+                matrix->source.place, matrix->path, gaps->empty_column, matrix->steps ? ", after preprocessing" : "");
+    }
     return HM_OK;
+}
+
+static hm_status fit(hm_inputs *inputs, hm_error *error) {
+    if (hm_inputs_are_ready(inputs) || inputs->context->rehearses) return HM_OK;
+    HM_TRY(agree(inputs, count_gaps(inputs, error), error)); /* before a step spreads them */
+    for (int i = 0; i < inputs->job->pathway_count; i++)
+        HM_TRY(hm_fit_pipeline(&inputs->context->cluster, &inputs->splits[HM_TRAIN], i,
+                               inputs->model->layers[i].pipeline, error));
+    inputs->has_fitted = true;
+    return HM_OK;
+}
+
+static hm_status read_training_rows(hm_inputs *inputs, hm_error *error) {
+    const hm_job_split *asked = inputs->job->splits;
+    hm_dataset *train = &inputs->splits[HM_TRAIN];
+    HM_TRY(read_and_join(inputs, asked[HM_TRAIN].feeds, asked[HM_TRAIN].feed_count, false, train, error));
+    /* The test rows go first, so that they stay the same when the validation rows change. */
+    for (int64_t split = HM_TEST, records = train->rows; split > HM_TRAIN; split--)
+        if (asked[split].fraction > 0) HM_TRY(hold_out(inputs, split, records, error));
+    HM_TRY(hm_count_patches(train, error));
+    HM_TRY(fit(inputs, error));
+    HM_TRY(finish_matrices(inputs, error));
+    return agree(inputs, count_gaps(inputs, error), error);
 }
 
 bool hm_job_has_split(const hm_job *job, hm_split split) {
@@ -97,13 +284,8 @@ bool hm_job_has_split(const hm_job *job, hm_split split) {
 hm_status hm_inputs_read_split(hm_inputs *inputs, hm_split split, hm_error *error) {
     const hm_job_split *asked = &inputs->job->splits[split];
     if (inputs->splits[split].rows || !hm_job_has_split(inputs->job, split)) return HM_OK;
-    if (asked->fraction > 0) return hm_inputs_read_split(inputs, HM_TRAIN, error);
-    HM_TRY(hm_inputs_read_feeds(inputs, asked->feeds, asked->feed_count, false, &inputs->splits[split], error));
-    if (split != HM_TRAIN) return HM_OK;
-    for (int i = 0; i < asked->feed_count; i++)
-        if (!inputs->model->layers[i].unit_names)
-            inputs->model->layers[i].unit_names = inputs->splits[split].matrices[i]->column_names;
-    return hold_out_fractions(inputs, error);
+    if (split == HM_TRAIN || asked->fraction > 0) return read_training_rows(inputs, error);
+    return hm_inputs_read_feeds(inputs, asked->feeds, asked->feed_count, false, &inputs->splits[split], error);
 }
 
 hm_status hm_check_likelihood_exists(const hm_model *model, const hm_dataset *data, hm_error *error) {
@@ -115,9 +297,14 @@ hm_status hm_check_likelihood_exists(const hm_model *model, const hm_dataset *da
                    data->matrices[layer]->path, model->layers[layer].units->name, model->layers[layer].name);
 }
 
-size_t hm_inputs_bytes(const hm_inputs *inputs) {
+size_t hm_inputs_bytes(const hm_inputs *inputs, bool once_a_node) {
+    const bool alone = inputs->context->cluster.node_size == 1;
     size_t bytes = 0;
-    for (const struct hm_held_matrix *held = inputs->held; held; held = held->next) bytes += held->matrix.memory.bytes;
+    for (const struct hm_held_matrix *held = inputs->held; held; held = held->next) {
+        const hm_pool *const pools[] = {&held->matrix.values, &held->matrix.texts};
+        for (size_t i = 0; i < HM_COUNT(pools); i++)
+            if ((alone || pools[i]->window) == once_a_node) bytes += pools[i]->size;
+    }
     return bytes;
 }
 

@@ -3,13 +3,14 @@
 #include <inttypes.h>
 
 #include "learn/trainer.h"
+#include "run/migration.h"
 
 hm_status hm_check_same_run(const hm_training_plan *plan, const hm_snapshot *saved, hm_error *error) {
     HM_TRY(hm_job_check_continues(&plan->job, &saved->job, (int)saved->position.stages_begun, error));
     if (plan->init_fingerprint != saved->init_fingerprint)
         return hm_fail(error, HM_BAD_INPUT, "the arrays of `init` are not those that the run started from");
     const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
-    if (saved->train_fingerprint && plan->train_fingerprint != saved->train_fingerprint)
+    if (saved->train_fingerprint && !hm_is_trained_on(saved, &plan->inputs))
         return hm_fail(error, HM_BAD_INPUT, "data.train: the rows of %s are not those that the run was trained on",
                        train->rows ? train->matrices[0]->path : "no file");
     return HM_OK;

@@ -1,11 +1,13 @@
 #include "run/plan.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "learn/trainer.h"
 #include "run/evaluation.h"
 #include "run/graph.h"
+#include "run/inheritance.h"
 #include "run/initial.h"
 
 int64_t hm_planned_updates(const hm_training_plan *plan, int stages) {
@@ -17,7 +19,9 @@ int64_t hm_planned_updates(const hm_training_plan *plan, int stages) {
 
 /* Makes each stage's trainer, whose memory is never touched, to learn its size. */
 static hm_status measure_stages(const hm_context *context, hm_training_plan *plan, hm_error *error) {
-    const size_t lasting = plan->bytes = plan->arena.bytes + hm_inputs_bytes(&plan->inputs);
+    const size_t lasting = plan->bytes = plan->arena.bytes + hm_inputs_bytes(&plan->inputs, false);
+    const int ranks = context->cluster.node_size;
+    plan->node_bytes = hm_inputs_bytes(&plan->inputs, true);
     const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
     for (int i = 0; i < plan->job.stage_count; i++) {
         const hm_job_stage *stage = &plan->job.stages[i];
@@ -28,7 +32,7 @@ static hm_status measure_stages(const hm_context *context, hm_training_plan *pla
         if (lasting + trial.bytes > plan->bytes) plan->bytes = lasting + trial.bytes;
         hm_arena_free(&trial);
         if (context->rehearses) continue;
-        HM_TRY(hm_check_memory(plan->bytes, context->cluster.node_size,
+        HM_TRY(hm_check_memory(plan->bytes + plan->node_bytes / ranks, ranks,
                                hm_format(&plan->arena, "%s: the stage", stage->place), error));
     }
     return HM_OK;
@@ -50,11 +54,10 @@ static hm_status plan_locally(const hm_context *context, hm_training_plan *plan,
     hm_arena *arena = &plan->arena;
     const hm_job *job = &plan->job;
     const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
-    plan->inputs = (hm_inputs){.arena = arena, .job = job, .model = &plan->model};
-    HM_TRY(hm_graph_of(arena, job, &plan->model, error));
-    for (int split = 0; split < HM_SPLITS; split++) HM_TRY(hm_inputs_read_split(&plan->inputs, split, error));
+    HM_TRY(hm_inputs_do_without_data(&plan->inputs, error));
     HM_TRY(hm_shape_from_init(arena, job, &plan->model, error));
-    plan->model.knows_data = train->rows > 0;
+    HM_TRY(hm_inputs_do_without_data(&plan->inputs, error));
+    plan->model.knows_data = train->rows > 0 && hm_inputs_are_ready(&plan->inputs);
     plan->train_fingerprint = hm_dataset_fingerprint(train);
     HM_TRY(hm_graph_allocate(arena, job, &plan->model, error));
     HM_TRY(measure_stages(context, plan, error));
@@ -62,12 +65,35 @@ static hm_status plan_locally(const hm_context *context, hm_training_plan *plan,
     return hm_initialise(arena, job, train, &plan->model, &plan->init_fingerprint, error);
 }
 
+static hm_status read_data(const hm_context *context, hm_training_plan *plan, hm_error *error) {
+    const char *earlier = NULL;
+    plan->inputs = (hm_inputs){context, &plan->arena, &plan->job, .model = &plan->model};
+    HM_TRY(hm_inherit_inputs(context, plan, &earlier, error));
+    const hm_status status = hm_inputs_read_split(&plan->inputs, HM_TRAIN, error);
+    if (status != HM_OK && earlier) hm_error_prefix(error, "going on from %s", earlier);
+    HM_TRY(status);
+    for (int split = 0; split < HM_SPLITS; split++) HM_TRY(hm_inputs_read_split(&plan->inputs, split, error));
+    return HM_OK;
+}
+
 hm_status hm_plan_training(const hm_context *context, hm_status parsed, hm_training_plan *plan, hm_error *error) {
-    HM_TRY(hm_agree(context, parsed == HM_OK ? plan_locally(context, plan, error) : parsed, error));
+    HM_TRY(hm_agree(context, parsed == HM_OK ? hm_graph_of(&plan->arena, &plan->job, &plan->model, error) : parsed,
+                    error));
     HM_TRY(hm_check_same_everywhere(context, XXH3_64bits(plan->job.yaml, strlen(plan->job.yaml)), "job", error));
-    for (int split = 0; split < HM_SPLITS; split++)
-        HM_TRY(hm_check_same_everywhere(context, hm_dataset_fingerprint(&plan->inputs.splits[split]), "data", error));
+    HM_TRY(read_data(context, plan, error));
+    HM_TRY(hm_agree(context, plan_locally(context, plan, error), error));
     return hm_check_same_everywhere(context, plan->init_fingerprint, "initial parameters", error);
+}
+
+void hm_note_gaps(const hm_context *context, const hm_training_plan *plan) {
+    for (int i = 0; plan->inputs.gaps && i < plan->job.pathway_count; i++) {
+        const hm_gap_count gaps = plan->inputs.gaps[i];
+        if (gaps.rows || gaps.values)
+            hm_note(context,
+                    "\"%s\" is missing in %" PRId64 " of %" PRId64 " training rows, and lacks %" PRId64
+                    " values in the others",
+                    plan->model.layers[i].name, gaps.rows, plan->inputs.splits[HM_TRAIN].rows, gaps.values);
+    }
 }
 
 void hm_training_plan_free(hm_training_plan *plan) {

@@ -12,7 +12,8 @@ typedef struct {
     hm_model model;        /* with its initial parameters */
     hm_inputs inputs;
     uint64_t train_fingerprint, init_fingerprint;
-    size_t bytes; /* on this rank, in the largest stage */
+    size_t bytes;      /* on this rank, in the largest stage */
+    size_t node_bytes; /* and of data, once on its node */
 } hm_training_plan;
 
 /* Local. These fill in the job, the output and the seed file: from a job file, or from a run's folder or checkpoint. */
@@ -22,7 +23,11 @@ HM_MUST_CHECK hm_status hm_plan_read_run(hm_training_plan *plan, const hm_job_re
 /* Collective. `parsed` is this rank's outcome of one of those. Free the plan even on failure. */
 HM_MUST_CHECK hm_status hm_plan_training(const hm_context *context, hm_status parsed, hm_training_plan *plan,
                                          hm_error *error);
+/* Collective. */
 void hm_training_plan_free(hm_training_plan *plan);
+
+/* Says how much of the training data is missing, if any is. */
+void hm_note_gaps(const hm_context *context, const hm_training_plan *plan);
 
 /* The updates in the first `stages` stages. */
 int64_t hm_planned_updates(const hm_training_plan *plan, int stages);

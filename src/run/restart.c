@@ -126,8 +126,13 @@ static hm_status locate(hm_run *run, findings *found, hm_error *error) {
         hm_error_prefix(error, "%s holds another run (to start a new one, set `output`)", run->folder.root);
         return HM_BAD_INPUT;
     }
+    if (found->snapshot.train_fingerprint && run->plan.inputs.has_fitted)
+        return hm_fail(
+            error, HM_FAILED,
+            "%s: was written or unreadable while this run fitted its preprocessing; start again to go on from it",
+            run->restart);
     run->position = found->snapshot.position;
-    run->model_is_current &= found->snapshot.train_fingerprint == run->plan.train_fingerprint;
+    run->model_is_current &= found->snapshot.train_fingerprint || !run->plan.train_fingerprint;
     return HM_OK;
 }
 

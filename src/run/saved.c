@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/files.h"
+#include "run/migration.h"
 
 static hm_status find_archived(hm_arena *arena, const hm_folder *folder, const char *at, const char **file,
                                hm_error *error) {
@@ -56,23 +58,35 @@ static void adopt_job_of_folder(hm_saved *saved) {
         saved->job = job;
 }
 
+static hm_status check_training_rows(const hm_saved *saved, hm_error *error) {
+    const hm_dataset *train = &saved->inputs.splits[HM_TRAIN];
+    if (!train->rows || !saved->snapshot.train_fingerprint || hm_is_trained_on(&saved->snapshot, &saved->inputs))
+        return HM_OK;
+    return hm_fail(error, HM_BAD_INPUT, "%s: its rows are no longer those that the model was trained on",
+                   train->matrices[0]->path);
+}
+
 static hm_status read_split(hm_saved *saved, hm_split split, hm_error *error) {
-    const hm_snapshot *snapshot = &saved->snapshot;
     while (split == HM_SPLITS || !hm_job_has_split(&saved->job, split)) {
         if (saved->data_name)
             return hm_fail(error, HM_BAD_INPUT, "%s: the job has no %s split", saved->file, saved->data_name);
         if (split-- == HM_TRAIN) return HM_OK;
     }
     HM_TRY(hm_inputs_read_split(&saved->inputs, split, error));
-    const hm_dataset *train = &saved->inputs.splits[HM_TRAIN];
-    if (train->rows && snapshot->train_fingerprint && hm_dataset_fingerprint(train) != snapshot->train_fingerprint)
-        return hm_fail(error, HM_BAD_INPUT, "%s: its rows are no longer those that the model was trained on",
-                       train->matrices[0]->path);
+    HM_TRY(hm_on_root(saved->inputs.context, check_training_rows(saved, error), error));
     saved->data = saved->inputs.splits[split];
     saved->data_name = hm_split_names[split];
     return HM_OK;
 }
 
+static hm_status parse_feeds(hm_arena *arena, hm_strings texts, hm_feed **feeds, hm_error *error) {
+    *feeds = HM_NEW(arena, hm_feed, texts.count);
+    if (!*feeds) return hm_out_of_memory(error);
+    for (int i = 0; i < texts.count; i++) HM_TRY(hm_feed_parse(arena, texts.items[i], &(*feeds)[i], error));
+    return HM_OK;
+}
+
+/* Collective. */
 static hm_status read_rows(const hm_query *query, bool some_split, hm_saved *saved, hm_error *error) {
     const int count = query->data.count;
     if (count && query->split) return hm_fail(error, HM_BAD_INPUT, "give --data or --split, not both");
@@ -84,14 +98,13 @@ static hm_status read_rows(const hm_query *query, bool some_split, hm_saved *sav
         return hm_fail(error, HM_BAD_INPUT, "--split is train, valid or test, not \"%s\"", query->split);
     }
     if (!count) return some_split ? read_split(saved, HM_SPLITS, error) : HM_OK;
-    hm_feed *feeds = HM_NEW(&saved->arena, hm_feed, count);
-    if (!feeds) return hm_out_of_memory(error);
-    for (int i = 0; i < count; i++) HM_TRY(hm_feed_parse(&saved->arena, query->data.items[i], &feeds[i], error));
+    hm_feed *feeds = NULL;
+    HM_TRY(hm_agree(saved->inputs.context, parse_feeds(&saved->arena, query->data, &feeds, error), error));
     saved->data_name = query->data.items[0];
     return hm_inputs_read_feeds(&saved->inputs, feeds, count, query->preprocessed, &saved->data, error);
 }
 
-static hm_status read_all(const hm_query *query, bool some_split, hm_saved *saved, hm_error *error) {
+static hm_status read_file(const hm_query *query, hm_saved *saved, hm_error *error) {
     hm_arena *arena = &saved->arena;
     HM_TRY(hm_snapshot_read(arena, saved->file, &saved->snapshot, error));
     HM_TRY(hm_snapshot_read_model(arena, saved->file, &saved->snapshot, &saved->model, error));
@@ -99,16 +112,17 @@ static hm_status read_all(const hm_query *query, bool some_split, hm_saved *save
     if (root) saved->folder = hm_folder_at(arena, hm_is_folder(query->run) ? query->run : root);
     saved->job = saved->snapshot.job;
     if (root) adopt_job_of_folder(saved);
-    saved->inputs = (hm_inputs){.arena = arena, .job = &saved->job, .model = &saved->model};
-    return read_rows(query, some_split, saved, error);
+    return HM_OK;
 }
 
 hm_status hm_saved_open(const hm_context *context, const hm_query *query, bool some_split, hm_saved *saved,
                         hm_error *error) {
     HM_TRY(hm_on_root(context, find_file(context, &saved->arena, query, &saved->file, error), error));
     HM_TRY(hm_share_text(context, &saved->arena, &saved->file, error));
-    HM_TRY(hm_agree(context, read_all(query, some_split, saved, error), error));
-    return hm_check_same_everywhere(context, hm_dataset_fingerprint(&saved->data), "data", error);
+    HM_TRY(hm_agree(context, read_file(query, saved, error), error));
+    HM_TRY(hm_check_same_everywhere(context, XXH3_64bits(saved->job.yaml, strlen(saved->job.yaml)), "job", error));
+    saved->inputs = (hm_inputs){context, &saved->arena, &saved->job, .model = &saved->model};
+    return read_rows(query, some_split, saved, error);
 }
 
 void hm_saved_close(hm_saved *saved) {

@@ -22,6 +22,7 @@ typedef struct {
  * Close it even on failure. */
 HM_MUST_CHECK hm_status hm_saved_open(const hm_context *context, const hm_query *query, bool some_split,
                                       hm_saved *saved, hm_error *error);
+/* Collective. */
 void hm_saved_close(hm_saved *saved);
 
 /* Local. The side that the rows cover. Refuses rows that are missing, or that cover parts of both. */

@@ -1,7 +1,9 @@
 #include "run/snapshot.h"
 
 #include <inttypes.h>
+#include <string.h>
 
+#include "data/preprocess/pipeline.h"
 #include "run/arrays.h"
 #include "run/graph.h"
 
@@ -22,6 +24,16 @@ static const char *input_array(hm_arena *arena, const hm_layer *layer, const cha
     return hm_format(arena, "/inputs/%s/%s", layer->name, array);
 }
 
+static hm_status write_input(hm_arena *arena, hm_store *store, const hm_layer *layer, hm_error *error) {
+    const hm_shape axes = hm_vector_shape(layer->shape.axes);
+    HM_TRY(hm_store_begin(store, input_array(arena, layer, "shape"), HM_INT64, &axes, error));
+    HM_TRY(hm_store_append(store, layer->shape.size, layer->shape.axes, error));
+    if (layer->unit_names)
+        HM_TRY(hm_store_put_text(store, input_array(arena, layer, "names"), layer->unit_names, error));
+    if (layer->words) HM_TRY(hm_store_put_text(store, input_array(arena, layer, "words"), layer->words, error));
+    return hm_pipeline_save(layer->pipeline, store, error);
+}
+
 static hm_status write_header(hm_arena *arena, const char *path, const hm_snapshot *snapshot, const hm_model *model,
                               hm_store **opened, hm_error *error) {
     HM_TRY(hm_store_create(path, opened, error));
@@ -31,13 +43,7 @@ static hm_status write_header(hm_arena *arena, const char *path, const hm_snapsh
     for (size_t i = 0; i < HM_COUNT(COUNTERS); i++)
         HM_TRY(hm_store_put_integer(store, COUNTERS[i].name,
                                     *(const int64_t *)((const char *)snapshot + COUNTERS[i].offset), error));
-    for (int i = 0; i < snapshot->job.pathway_count; i++) {
-        const hm_shape *shape = &model->layers[i].shape, axes = hm_vector_shape(shape->axes);
-        HM_TRY(hm_store_begin(store, input_array(arena, &model->layers[i], "shape"), HM_INT64, &axes, error));
-        HM_TRY(hm_store_append(store, shape->size, shape->axes, error));
-        const char *names = model->layers[i].unit_names;
-        if (names) HM_TRY(hm_store_put_text(store, input_array(arena, &model->layers[i], "names"), names, error));
-    }
+    for (int i = 0; i < snapshot->job.pathway_count; i++) HM_TRY(write_input(arena, store, &model->layers[i], error));
     return HM_OK;
 }
 
@@ -71,7 +77,7 @@ static hm_status read_header(hm_arena *arena, hm_store *store, const char *path,
                              hm_error *error) {
     const char *job = NULL;
     HM_TRY(hm_store_get_integer(store, "/format", &snapshot->format, error));
-    if (snapshot->format != HM_FORMAT)
+    if (snapshot->format < 1 || snapshot->format > HM_FORMAT)
         return hm_fail(error, HM_BAD_INPUT, "%s: is in format %" PRId64 ", which needs a later version of Harmonium",
                        path, snapshot->format);
     for (size_t i = 0; i < HM_COUNT(COUNTERS); i++)
@@ -90,23 +96,42 @@ hm_status hm_snapshot_read(hm_arena *arena, const char *path, hm_snapshot *snaps
     return status;
 }
 
+static hm_status read_text_if_any(hm_arena *arena, hm_store *store, const char *name, const char **text,
+                                  hm_error *error) {
+    bool present = false;
+    HM_TRY(hm_store_has(store, name, &present, error));
+    return present ? hm_store_get_text(store, name, arena, text, error) : HM_OK;
+}
+
+static hm_status read_inputs(hm_arena *arena, hm_store *store, const hm_job *job, hm_model *model, hm_error *error) {
+    hm_layer *layers = HM_NEW(arena, hm_layer, job->pathway_count);
+    if (!layers) return hm_out_of_memory(error);
+    for (int i = 0; i < job->pathway_count; i++) {
+        hm_layer *layer = &layers[i];
+        *layer = model->layers[i];
+        HM_TRY(hm_pipeline_restore(arena, &job->pathways[i], store, &layer->pipeline, error));
+        layer->shape = *hm_pipeline_shape(layer->pipeline, hm_pipeline_length(layer->pipeline));
+        HM_TRY(read_text_if_any(arena, store, input_array(arena, layer, "names"), &layer->unit_names, error));
+        HM_TRY(read_text_if_any(arena, store, input_array(arena, layer, "words"), &layer->words, error));
+    }
+    memcpy(model->layers, layers, (size_t)job->pathway_count * sizeof *layers);
+    return HM_OK;
+}
+
+hm_status hm_snapshot_read_inputs(hm_arena *arena, const char *path, const hm_job *job, hm_model *model,
+                                  hm_error *error) {
+    hm_store *store = NULL;
+    hm_status status = hm_store_open(path, &store, error);
+    if (status == HM_OK) status = read_inputs(arena, store, job, model, error);
+    hm_store_close(store);
+    return status;
+}
+
 static hm_status read_model(hm_arena *arena, hm_store *store, const char *path, const hm_job *job, hm_model *model,
                             hm_error *error) {
     HM_TRY(hm_graph_of(arena, job, model, error));
-    for (int i = 0; i < job->pathway_count; i++) {
-        hm_layer *layer = &model->layers[i];
-        hm_shape axes = {0};
-        HM_TRY(hm_store_seek(store, input_array(arena, layer, "shape"), HM_INT64, &axes, error));
-        if (axes.axes != 1 || axes.size[0] > HM_MAX_AXES)
-            return hm_fail(error, HM_BAD_INPUT, "%s: the shape of \"%s\" is damaged", path, layer->name);
-        layer->shape.axes = (int)axes.size[0];
-        HM_TRY(hm_store_next(store, layer->shape.size, axes.size[0], error));
-        HM_TRY(hm_store_has(store, input_array(arena, layer, "mean"), &model->knows_data, error));
-        bool named = false;
-        HM_TRY(hm_store_has(store, input_array(arena, layer, "names"), &named, error));
-        if (named)
-            HM_TRY(hm_store_get_text(store, input_array(arena, layer, "names"), arena, &layer->unit_names, error));
-    }
+    HM_TRY(read_inputs(arena, store, job, model, error));
+    HM_TRY(hm_store_has(store, input_array(arena, &model->layers[0], "mean"), &model->knows_data, error));
     const hm_cluster alone = hm_cluster_alone();
     HM_TRY(hm_graph_allocate(arena, job, model, error));
     HM_TRY(hm_arrays_read(&alone, store, &model->arrays, error));

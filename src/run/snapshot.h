@@ -4,7 +4,7 @@
 #include "job/job.h"
 #include "model/model.h"
 
-enum { HM_FORMAT = 1 };
+enum { HM_FORMAT = 2 };
 
 /* How far a run is. */
 typedef struct {
@@ -31,6 +31,9 @@ HM_MUST_CHECK hm_status hm_snapshot_write(const hm_cluster *cluster, const char 
 /* Reads every byte against its checksum. HM_BAD_INPUT means that the file is damaged. */
 HM_MUST_CHECK hm_status hm_snapshot_verify(const char *path, hm_error *error);
 HM_MUST_CHECK hm_status hm_snapshot_read(hm_arena *arena, const char *path, hm_snapshot *snapshot, hm_error *error);
+/* Gives the inputs of a model of this job their shapes, names, words and pipelines: all of them, or none. */
+HM_MUST_CHECK hm_status hm_snapshot_read_inputs(hm_arena *arena, const char *path, const hm_job *job, hm_model *model,
+                                                hm_error *error);
 /* Makes the file's model, ready to use. */
 HM_MUST_CHECK hm_status hm_snapshot_read_model(hm_arena *arena, const char *path, const hm_snapshot *snapshot,
                                                hm_model *model, hm_error *error);

@@ -44,7 +44,7 @@ def test_the_files_are_plain_to_read(small):
     found = {name: (values.shape, values.dtype) for name, values in small.parameters().items()}
     assert found == {WEIGHT: ((16, 6), "float32"), VISIBLE_BIAS: ((16,), "float32"), HIDDEN_BIAS: ((6,), "float32")}
     model = datasets(small / "run/model.h5")
-    assert model["format"] == 1
+    assert model["format"] == 2
     assert yaml.safe_load(model["job"]) == yaml.safe_load((small / "run/job.yaml").read_text())
     assert not any(name.startswith("state/") for name in model)
     assert datasets(newest_checkpoint(small), "state")["chains/v"].shape == (7, 16)

@@ -1,4 +1,4 @@
-"""Format 1 stays readable, and is as docs/runs.md describes it.
+"""Format 1 stays readable, and fresh files are as docs/runs.md describes them.
 
 fixtures/format-1.h5 is the checkpoint of update 12 from `harmonium train job.yaml --stop-after 12`, for the job that
 it holds. It stands for users' files, so it is never made again: a new format gets a fixture of its own.
@@ -48,7 +48,8 @@ def types_in(path):
 
 def test_fresh_files_hold_exactly_what_the_manual_lists(bench):
     of_a_model, more = documented()
-    assert of_a_model.pop("inputs/v/names") == "text"  # these rows come from an array, which names no columns
+    for name in ("names", "words"):
+        assert of_a_model.pop(f"inputs/v/{name}") == "text"  # these rows come from an array, which has neither
     assert types_in(bench.whole() / "run/model.h5") == of_a_model
     assert types_in(bench.whole() / checkpoint(2)) == of_a_model | more
     with h5py.File(bench.whole() / checkpoint(2)) as file:

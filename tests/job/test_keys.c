@@ -49,9 +49,9 @@ START_TEST(model_and_data_reach_the_structs) {
     ck_assert_int_eq(job.pathway_count, 2);
     const hm_job_pathway *v = job.pathways, *tag = job.pathways + 1;
     ck_assert(v->shape.axes == 3 && hm_shape_product(&v->shape, 0) == 784 && tag->shape.size[0] == 10);
-    ck_assert(v->step_count == 4 && v->steps[0].kind == HM_SCALE && v->steps[0].value == 255 && v->steps[1].value == 2);
-    ck_assert(v->steps[2].kind == HM_THRESHOLD && v->steps[2].value == 0.5 && v->steps[3].kind == HM_SAMPLE);
-    ck_assert(tag->steps->value == -7 && job.layer_count == 2 && job.layers->size == 500);
+    ck_assert(v->step_count == 4 && v->steps[0].divisor == 255 && v->steps[1].divisor == 2);
+    ck_assert(!v->steps[2].draws && v->steps[2].threshold == 0.5 && v->steps[3].draws);
+    ck_assert(tag->steps->threshold == -7 && job.layer_count == 2 && job.layers->size == 500);
     ck_assert_str_eq(v->place, "a.yaml:3:5");
     ck_assert_str_eq(v->bias.key, "/a");
     ck_assert_str_eq(job.layers->below->source.file, "/w.npy");

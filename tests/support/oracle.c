@@ -129,11 +129,12 @@ hm_dataset dataset_of(const hm_model *model, const float *values, int64_t rows) 
     for (int layer = 0; model->layers[layer].side == HM_VISIBLE; values += model->layers[layer++].size) {
         hm_matrix *matrix = HM_NEW(&arena, hm_matrix, 1);
         const int64_t columns = model->layers[layer].size;
-        *matrix = (hm_matrix){.rows = rows, .encoding = {columns}, .domain = model->layers[layer].units->domain};
+        *matrix = (hm_matrix){
+            .rows = rows, .patches = 1, .encoding = {columns}, .domain = model->layers[layer].units->domain};
         for (int64_t r = 0; r < rows; r++)
             ck_assert_int_lt(hm_survey(values + r * visible, columns, matrix->domain, &matrix->encoding), 0);
         const size_t bytes = hm_encoded_bytes(matrix->encoding);
-        char *encoded = matrix->values = hm_alloc(&arena, (size_t)rows, bytes);
+        char *encoded = matrix->values.bytes = hm_alloc(&arena, (size_t)rows, bytes);
         for (int64_t r = 0; r < rows; r++) hm_encode(matrix->encoding, values + r * visible, 1, encoded + r * bytes);
         matrices[layer] = matrix;
     }

@@ -1,6 +1,17 @@
 #include "learn/trainer.h"
 #include "run/plan.h"
 
+static json_t *missing_of(const hm_training_plan *plan) {
+    json_t *missing = json_object();
+    for (int i = 0; plan->inputs.gaps && i < plan->job.pathway_count; i++) {
+        const hm_gap_count gaps = plan->inputs.gaps[i];
+        if (gaps.rows || gaps.values)
+            json_object_set_new(missing, plan->model.layers[i].name,
+                                json_pack("{sI sI}", "rows", (json_int_t)gaps.rows, "values", (json_int_t)gaps.values));
+    }
+    return missing;
+}
+
 static json_t *result_of(const hm_context *context, const hm_training_plan *plan) {
     const hm_model *model = &plan->model;
     const hm_dataset *splits = plan->inputs.splits;
@@ -20,10 +31,11 @@ static json_t *result_of(const hm_context *context, const hm_training_plan *plan
                                                 (json_int_t)hm_stage_updates(stage, splits[HM_TRAIN].rows), "batch",
                                                 (json_int_t)hm_stage_batch(stage, splits[HM_TRAIN].rows)));
     }
-    return json_pack("{so so so so sI so so sI si}", "name", hm_json_path(plan->job.name), "output",
+    return json_pack("{so so so so sI so so so sI sI si}", "name", hm_json_path(plan->job.name), "output",
                      hm_json_path(plan->output), "layers", layers, "connections", connections, "parameters",
-                     (json_int_t)hm_model_parameter_count(model), "rows", rows, "stages", stages, "bytes",
-                     (json_int_t)plan->bytes, "ranks", context->cluster.size);
+                     (json_int_t)hm_model_parameter_count(model), "rows", rows, "missing", missing_of(plan), "stages",
+                     stages, "bytes", (json_int_t)plan->bytes, "node_bytes", (json_int_t)plan->node_bytes, "ranks",
+                     context->cluster.size);
 }
 
 hm_status hm_check(hm_context *context, const hm_job_request *request, hm_error *error) {

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
+#include "data/preprocess/pipeline.h"
 #include "infer/sampling.h"
-#include "run/graph.h"
 #include "run/output.h"
 
 enum { DEFAULT_COUNT = 100, MOST_SWEEPS = 100000000 };
@@ -81,7 +81,8 @@ static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sam
     hm_side given = HM_HIDDEN;
     if (data) HM_TRY(hm_saved_given_side(saved, &given, error));
     HM_TRY(hm_saved_target(saved, options->layer, hm_other_side(given), &self.layer, error));
-    self.scale = (float)hm_preprocessing_scale(hm_preprocessing_of(&saved->job, self.layer));
+    const hm_pipeline *pipeline = saved->model.layers[self.layer].pipeline;
+    self.scale = pipeline ? (float)hm_pipeline_undone_scale(pipeline) : 1;
     self.producer = (hm_producer){
         "sample", hm_result_of_layer(&saved->arena, &saved->model.layers[self.layer], count * rows, self.scale),
         data ? produce_conditioned : produce_free};

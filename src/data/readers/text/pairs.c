@@ -104,9 +104,9 @@ static hm_status read_line(const hm_parsing *parsing, const char *line, bool cou
 
 static hm_status choose_base(const hm_parsing *parsing, bool counted, const char *zero_at, int *base) {
     const hm_read_options *options = parsing->options;
-    const bool from_zero = options->zero_based
-                               ? options->zero_based == HM_YES
-                               : counted || options->zero_based_by_default || (zero_at && options->finds_words);
+    const bool from_zero = options->zero_based ? options->zero_based == HM_YES
+                                               : counted || options->zero_based_by_default ||
+                                                     (zero_at && options->finds_words && !options->keeps_base);
     *base = from_zero ? 0 : 1;
     if (from_zero || !zero_at) return HM_OK;
     return hm_parsing_refuse(parsing, zero_at,
