@@ -71,6 +71,7 @@ static bool shares_an_id(const hm_dataset *data, int layer) {
 static hm_status join_on_ids(hm_arena *arena, hm_dictionary *all, hm_dataset *data, hm_error *error) {
     hm_words ids = {.arena = arena};
     const int32_t **joins = HM_NEW(arena, const int32_t *, data->layer_count);
+    if (!joins) return hm_out_of_memory(error);
     HM_TRY(unite_ids(data, all, &ids, error));
     for (int layer = 0; layer < data->layer_count; layer++) {
         if (!data->matrices[layer]) continue;

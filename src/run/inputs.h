@@ -31,8 +31,8 @@ void hm_inputs_free(hm_inputs *inputs);
 HM_MUST_CHECK hm_status hm_inputs_do_without_data(hm_inputs *inputs, hm_error *error);
 /* Whether the rows have been through every step. */
 bool hm_inputs_are_ready(const hm_inputs *inputs);
-/* A training source of the job, as its layer's trained model reads it. */
-hm_source hm_inputs_source(const hm_inputs *inputs, int layer, const hm_source *source);
+/* A source for layer number `index`, with what the model knows of its training files. */
+hm_source hm_inputs_source(const hm_inputs *inputs, int index, const hm_source *source);
 
 bool hm_job_has_split(const hm_job *job, hm_split split);
 /* Refuses rows of probabilities, which have no likelihood. */
