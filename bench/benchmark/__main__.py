@@ -12,7 +12,7 @@ the system's OpenBLAS with the kernel that measures fastest; ratios take the fas
 are ignored. Before any timing, the peers are checked against enumeration on a small model.
 
 Tasks other than training use a model that Harmonium trained on the case's data by PCD-1.
-`bench/run loading` times the reading of text files instead.
+`bench/run loading` times the reading of text files instead, and `bench/run whitening` the fitting of PCA.
 """
 
 import argparse

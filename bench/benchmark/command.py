@@ -32,9 +32,10 @@ def _write_job(work: Work) -> Path:
 class Harmonium:
     path: Path
     environment: dict[str, str]
+    launcher: tuple[str, ...] = ()
 
     def _run(self, *arguments: object) -> subprocess.CompletedProcess[str]:
-        words = [str(word) for word in (self.path, *arguments)]
+        words = [str(word) for word in (*self.launcher, self.path, *arguments)]
         done = subprocess.run(words, env=self.environment, capture_output=True, text=True, check=False)
         if done.returncode:
             raise BenchError(f"`{' '.join(words)}` ended with status {done.returncode}:\n{done.stderr.strip()}")
