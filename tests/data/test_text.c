@@ -249,6 +249,7 @@ START_TEST(refusals_name_line_and_cause) {
 END_TEST
 
 static void check_number(const char *text) {
+    text = memcpy(hm_alloc(&arena, strlen(text) + HM_TEXT_PADDING, 1), text, strlen(text));
     float value = 0;
     const float wanted = (float)strtod(text, NULL);
     if (!hm_span_number(hm_span_of(text), '.', &value) || value != wanted || !signbit(value) != !signbit(wanted))

@@ -42,14 +42,16 @@ static hm_scalar smallest_type(value_range range) {
 }
 
 static void widen(value_range *range, const float *values, int64_t count) {
-    value_range seen = *range;
+    float least = range->least, most = range->most;
+    int has_fractions = range->has_fractions;
+#pragma omp simd reduction(min : least) reduction(max : most) reduction(| : has_fractions)
     for (int64_t i = 0; i < count; i++) {
-        const float value = values[i];
-        seen.least = value < seen.least ? value : seen.least;
-        seen.most = value > seen.most ? value : seen.most;
-        seen.has_fractions |= value != truncf(value);
+        const float value = values[i], size = fabsf(value);
+        least = value < least ? value : least;
+        most = value > most ? value : most;
+        has_fractions |= !(size >= 0x1p23F) & (size + 0x1p23F - 0x1p23F != size); /* larger floats are all whole */
     }
-    *range = seen;
+    *range = (value_range){least, most, has_fractions};
 }
 
 /* In place, since no type is wider than a float. */

@@ -58,11 +58,12 @@ static const char *skip_group_mark(const char *at, char decimal_mark) {
 
 /* As in 1,234,567.8 or 1 234,5, or with the typographic minus. */
 static bool read_typeset(hm_span text, char decimal_mark, float *value) {
-    char plain[64], *end = plain;
+    enum { LONGEST = 63 };
+    char plain[LONGEST + HM_TEXT_PADDING] = "", *end = plain;
     const char *digits =
         text.start + (hm_starts_with(text.start, MINUS_SIGN) ? strlen(MINUS_SIGN) : *text.start == '-');
     const char *at = hm_scan_count(digits, &(int64_t){0});
-    if (!at || at > text.end || hm_span_size(text) >= sizeof plain) return false;
+    if (!at || at > text.end || hm_span_size(text) > LONGEST) return false;
     if (digits > text.start) *end++ = '-';
     end = mempcpy(end, digits, (size_t)(at - digits));
     const bool may_have_groups = at - digits <= 3 && *digits != '0';
@@ -71,7 +72,6 @@ static bool read_typeset(hm_span text, char decimal_mark, float *value) {
         end = mempcpy(end, group, 3);
     }
     end = mempcpy(end, at, (size_t)(text.end - at));
-    *end = '\0';
     return hm_scan_number(plain, decimal_mark, value) == end;
 }
 

@@ -57,8 +57,8 @@ float hm_round_decimal(hm_span written, uint64_t digits, int64_t exponent) {
 
 bool hm_span_number(hm_span span, char decimal_mark, float *value) {
     if (span.start == span.end) return false;
-    /* A mark that follows the span is a separator. No digit is ever taken for a mark. */
-    if (*span.end == decimal_mark && !memchr(span.start, decimal_mark, hm_span_size(span))) decimal_mark = '0';
+    /* A mark that follows the span is a separator. No text holds a carriage return. */
+    if (*span.end == decimal_mark && !memchr(span.start, decimal_mark, hm_span_size(span))) decimal_mark = '\r';
     if (hm_scan_number(span.start, decimal_mark, value) == span.end) return true;
     const hm_span word = {hm_skip_sign(span.start), span.end};
     const bool infinite = hm_span_is(word, "inf") || hm_span_is(word, "infinity");

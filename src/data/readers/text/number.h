@@ -1,4 +1,4 @@
-/* Decimal numbers, whatever the locale. */
+/* Decimal numbers, whatever the locale. HM_TEXT_PADDING bytes after a number must be readable. */
 #pragma once
 #include <math.h>
 
@@ -14,11 +14,22 @@ static inline const char *hm_scan_count(const char *at, int64_t *count) {
     return at;
 }
 
-/* Wraps around if there are too many. */
+/* Wraps around if there are too many. Takes eight bytes at a time, since a branch on each digit is hard to predict. */
 static inline const char *hm_add_digits(const char *at, uint64_t *digits) {
-    uint64_t sum = *digits;
-    for (; hm_is_digit(*at); at++) sum = sum * 10 + (uint64_t)(*at - '0');
-    *digits = sum;
+    static const uint64_t EACH_BYTE = UINT64_MAX / 255;
+    static const uint32_t SCALES[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    for (int count = 8; count == 8; at += count) {
+        uint64_t bytes = 0;
+        memcpy(&bytes, at, sizeof bytes);
+        bytes ^= '0' * EACH_BYTE;
+        const uint64_t others = ((bytes + (0x80 - 10) * EACH_BYTE) | bytes) & 0x80 * EACH_BYTE;
+        count = others ? __builtin_ctzll(others) / 8 : 8;
+        bytes = bytes << (32 - 4 * count) << (32 - 4 * count);
+        /* Neighbours merge into numbers of two, four and eight digits. */
+        bytes = (bytes * (1 + (10 << 8)) >> 8) & 0x00FF00FF00FF00FF;
+        bytes = (bytes * (1 + (100 << 16)) >> 16) & 0x0000FFFF0000FFFF;
+        *digits = *digits * SCALES[count] + (bytes * (1 + (UINT64_C(10000) << 32)) >> 32);
+    }
     return at;
 }
 
@@ -39,7 +50,9 @@ __attribute__((always_inline)) static inline const char *hm_scan_number(const ch
     }
     uint64_t digits = 0;
     hm_span written = {.start = hm_skip_sign(at)};
-    const char *mark = written.end = hm_add_digits(written.start, &digits);
+    const bool is_below_ten = hm_is_digit(*written.start) && written.start[1] == decimal_mark;
+    if (is_below_ten) digits = (uint64_t)(*written.start - '0');
+    const char *mark = written.end = is_below_ten ? written.start + 1 : hm_add_digits(written.start, &digits);
     int64_t decimals = 0, exponent = 0;
     if (*mark == decimal_mark) {
         written.end = hm_add_digits(mark + 1, &digits);

@@ -163,7 +163,7 @@ static hm_status choose_decimal_mark(table *self) {
     const char *at = self->layout.sample->record.start;
     self->decimal_mark = (char)(self->layout.decimal_mark ? self->layout.decimal_mark : '.');
     if (self->layout.decimal_mark) return HM_OK;
-    if (!strpbrk(at, separator == ',' ? "\"" : separator == ';' ? ".," : ","))
+    if (!strchr(at, separator == ',' ? '"' : ',') && (separator != ';' || !strchr(at, '.')))
         return refuse_doubtful(self, find_likely_thousands(self));
     hm_span doubtful = {0};
     for (int64_t cell = 0; *at; cell = *at++ == '\n' ? 0 : cell + 1) {

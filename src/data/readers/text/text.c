@@ -3,9 +3,10 @@
 #include <iconv.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define UTF8_MARK "\xEF\xBB\xBF"
-enum { END_BYTES = 2 }; /* a newline and a zero */
+enum { END_BYTES = 1 + HM_TEXT_PADDING }; /* with a last newline */
 
 static bool is_utf16(const hm_stream *stream) {
     return hm_stream_holds(stream, 0, "\xFF\xFE") || hm_stream_holds(stream, 0, "\xFE\xFF");
@@ -15,11 +16,19 @@ bool hm_stream_is_text(const hm_stream *stream) {
     return is_utf16(stream) || !memchr(stream->head, 0, stream->head_size);
 }
 
+/* Faults on small pages would take a sixth of the time of reading a table. */
+static void ask_for_huge_pages(char *start, size_t size) {
+    enum { HUGE_PAGE = 2 << 20 };
+    const size_t skipped = -(uintptr_t)start % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE) madvise(start + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 static hm_status read_bytes(hm_stream *stream, hm_text *text, hm_error *error) {
     for (size_t size = 0, room = (size_t)stream->file_bytes + 1;; room *= 2) {
         char *grown = realloc(text->start, room + END_BYTES);
         if (!grown) return hm_out_of_memory(error);
         text->start = grown;
+        if (!stream->gzipped) ask_for_huge_pages(grown, room); /* which would keep it from growing in place */
         size_t got = 0;
         HM_TRY(hm_stream_read_up_to(stream, grown + size, room - size, &got, error));
         size += got;
@@ -69,7 +78,7 @@ hm_status hm_text_read(hm_stream *stream, hm_text *text, hm_error *error) {
     }
     unify_line_ends(text);
     if (text->end == text->start || text->end[-1] != '\n') *text->end++ = '\n';
-    *text->end = '\0';
+    memset(text->end, 0, HM_TEXT_PADDING);
     const char *zero = rawmemchr(text->start, 0);
     return zero == text->end ? HM_OK : hm_text_refuse(text, zero, error, "a zero byte, which text never holds");
 }

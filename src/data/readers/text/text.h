@@ -6,7 +6,10 @@
 #include "base/shape.h"
 #include "data/readers/stream.h"
 
-/* UTF-8 or any other superset of ASCII. Every line ends with '\n' alone, and the only zero byte is at `end`. */
+enum { HM_TEXT_PADDING = 8 };
+
+/* UTF-8 or any other superset of ASCII. Every line ends with '\n' alone, and the only zero bytes are the padding from
+ * `end` on. */
 typedef struct {
     const char *path;
     char *start, *end;
