@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "data/column_names.h"
+#include "data/readers/file_set.h"
 #include "data/readers/files_behind.h"
 #include "store/store.h"
 
@@ -66,15 +67,8 @@ static hm_status check_data_is_spared(hm_arena *arena, const hm_saved *saved, co
     hm_sources sources = {0};
     hm_sources_add_job(arena, &sources, &saved->job);
     hm_sources_add_job(arena, &sources, &saved->snapshot.job);
-    hm_feed first;
-    if (saved->data_name) {
-        HM_TRY(hm_feed_parse(arena, saved->data_name, &first, error));
-        hm_sources_add(arena, &sources, first.source);
-    }
-    for (int i = 0; saved->data.rows && i < saved->data.layer_count; i++) {
-        const char *read = saved->data.matrices[i] ? saved->data.matrices[i]->path : NULL;
-        if (read) hm_sources_add(arena, &sources, (hm_source){.file = hm_path_literal(arena, read), .place = read});
-    }
+    for (int i = 0; saved->data.rows && i < saved->data.layer_count; i++)
+        if (saved->data.matrices[i]) hm_sources_add(arena, &sources, saved->data.matrices[i]->source);
     return hm_check_not_overwritten(arena, path, sources, error);
 }
 
@@ -118,11 +112,24 @@ static hm_status write_rows(const hm_context *context, hm_arena *arena, hm_write
     return hm_on_root(context, hm_writer_commit(writer, error), error);
 }
 
+/* A picture or volume that is given alone has no id, which would keep it from pairing with other inputs. In a result,
+ * its name says what the rows came from. */
+static hm_strings id_of_lone_file(hm_arena *arena, const hm_dataset *data) {
+    hm_words paths = {.arena = arena};
+    for (int i = 0; data->rows && i < data->layer_count; i++)
+        if (data->matrices[i]) hm_words_add(&paths, data->matrices[i]->path);
+    if (paths.count != 1 || hm_names_several_files(*paths.items) || !hm_is_picture_or_volume(*paths.items))
+        return (hm_strings){0};
+    return hm_ids_of_files(arena, &(hm_file_set){.paths = {paths.items, 1}});
+}
+
 hm_status hm_write_output(const hm_context *context, const hm_saved *saved, const char *path, hm_producer *producer,
                           hm_error *error) {
     hm_arena arena = {0};
     hm_writer *writer = NULL;
-    hm_status status = hm_on_root(context, open_writer(saved, path, &producer->result, &writer, error), error);
+    hm_result result = producer->result;
+    if (!result.ids.count) result.ids = id_of_lone_file(&arena, &saved->data);
+    hm_status status = hm_on_root(context, open_writer(saved, path, &result, &writer, error), error);
     if (status == HM_OK) status = write_rows(context, &arena, writer, path, producer, error);
     if (status == HM_OK) hm_note(context, "wrote %s", path);
     hm_writer_close(writer);

@@ -4,6 +4,7 @@ import gzip
 
 import numpy as np
 import pytest
+from PIL import Image
 from support import INPUT
 
 
@@ -53,3 +54,9 @@ def test_columns_of_an_array_and_the_commands_own_csv_are_read(trained):
     wanted = trained.array("score", "run", "--data", "v=samples.npy")
     for source in ["samples.csv", "{file: wide.npy, columns: [13-, 0-11]}"]:
         assert np.array_equal(trained.array("score", "run", "--data", f"v={source}"), wanted)
+
+
+def test_a_result_names_the_single_picture_that_it_came_from(trained):
+    Image.new("L", (4, 4)).save(trained / "scan.png")
+    trained.run("sample", "run", "--data", "v=scan.png", "-n", 2, "-o", "out.csv")
+    assert [line.split(",")[0] for line in (trained / "out.csv").read_text().splitlines()] == ["id", "scan", "scan"]

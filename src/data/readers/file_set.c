@@ -30,8 +30,7 @@ static bool has_ending(const char *path, const char *wanted) {
     return strncasecmp(ending, wanted, strlen(wanted)) == 0 && !isalnum((unsigned char)ending[strlen(wanted)]);
 }
 
-/* By name, so that a folder may also hold notes, and a damaged picture is not passed over. */
-static bool is_picture_or_volume(const char *path) {
+bool hm_is_picture_or_volume(const char *path) {
     return has_ending(path, ".png") || has_ending(path, ".pgm") || has_ending(path, ".nii") || has_ending(path, ".hdr");
 }
 
@@ -187,7 +186,7 @@ hm_status hm_find_files(hm_arena *arena, const char *path, hm_file_set *files, h
     hm_words paths = {.arena = arena};
     const int code = glob(as_glob(arena, pattern, literal), GLOB_NOSORT | GLOB_MARK, stop_unless_absent, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
-        if (is_folder ? is_picture_or_volume(found.gl_pathv[i]) : !hm_ends_with(found.gl_pathv[i], "/"))
+        if (is_folder ? hm_is_picture_or_volume(found.gl_pathv[i]) : !hm_ends_with(found.gl_pathv[i], "/"))
             hm_words_add(&paths, hm_format(arena, "%s", found.gl_pathv[i]));
     globfree(&found);
     *files = (hm_file_set){.paths = {paths.items, paths.count}};
@@ -223,7 +222,7 @@ bool hm_is_list_of_files(const char *path, const char *text) {
     const bool is_list =
         ending[0] == '.' && isalpha((unsigned char)ending[1]) &&
         (is_file(first) || (!strpbrk(basename(first), " \t,;") && strcspn(text, "\t,;\r\n") == strcspn(text, "\r\n") &&
-                            (is_picture_or_volume(first) || has_ending(first, ".npy"))));
+                            (hm_is_picture_or_volume(first) || has_ending(first, ".npy"))));
     hm_arena_free(&scratch);
     return is_list;
 }

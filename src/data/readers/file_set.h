@@ -9,6 +9,8 @@ typedef struct {
     const char *glob; /* that found them, if it has no {id} */
 } hm_file_set;
 
+/* By name, so that a folder may also hold notes, and a damaged picture is not passed over. */
+bool hm_is_picture_or_volume(const char *path);
 /* Whether the path is a folder, a glob or a pattern. The name of a file that exists is none of these. */
 bool hm_names_several_files(const char *path);
 /* After a failure, `files` has those that were found. */

@@ -119,8 +119,6 @@ hm_strings hm_reader_words(const hm_reader *reader) { return reader->words; }
 
 const char *hm_reader_path(const hm_reader *reader) { return reader->reading->path; }
 
-hm_strings hm_reader_files(const hm_reader *reader) { return reader->files; }
-
 bool hm_reader_rounded_integers(const hm_reader *reader) { return reader->rounded_integers; }
 
 hm_status hm_reader_next(hm_reader *reader, float *values, int64_t rows, hm_error *error) {

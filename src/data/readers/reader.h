@@ -39,8 +39,6 @@ hm_strings hm_reader_column_names(const hm_reader *reader);
 hm_strings hm_reader_words(const hm_reader *reader);
 /* The reading's. */
 const char *hm_reader_path(const hm_reader *reader);
-/* Those of a folder, glob, pattern or list; none for a single file. */
-hm_strings hm_reader_files(const hm_reader *reader);
 /* Whether the rows so far had an integer, in a binary format, that a float cannot hold. */
 bool hm_reader_rounded_integers(const hm_reader *reader);
 /* Accepts NULL. */

@@ -154,12 +154,11 @@ static hm_status open_several(hm_reader *reader, const char *key, hm_error *erro
     several *state = reader->state = HM_NEW(arena, several, 1);
     if (!state) return hm_out_of_memory(error);
     HM_TRY((reader->stream.file ? hm_read_list_of_files : hm_find_files)(arena, reader->place, &state->files, error));
-    reader->files = state->files.paths;
-    state->shapes = HM_NEW(arena, hm_shape, reader->files.count);
+    state->shapes = HM_NEW(arena, hm_shape, state->files.paths.count);
     if (!state->shapes) return hm_out_of_memory(error);
     state->reading = *reader->reading;
     state->reading.is_part = true;
-    state->reading.options.finds_words &= reader->files.count == 1; /* each file would find its own */
+    state->reading.options.finds_words &= state->files.paths.count == 1; /* each file would find its own */
     return measure(reader, error);
 }
 
