@@ -66,7 +66,7 @@ static void load_layer(hm_batch *batch, int index, hm_loader *loader, hm_key key
         .noise = {hm_key_at(key, 0), batch->rows.first},
         .draws = &states->spare,
     });
-    hm_kernel_merge(&states->state, &states->spare, &states->gaps);
+    hm_kernel_merge(&states->state, &states->spare, &states->gaps, true);
 }
 
 void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key) {
@@ -115,7 +115,7 @@ void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass) {
             .tally = pass->tally,
             .fields = pass->fields ? &pass->fields[i] : NULL,
         });
-        if (pass->draws && pass->only_gaps) hm_kernel_merge(&states->state, draws, &states->gaps);
+        if (pass->draws && pass->only_gaps) hm_kernel_merge(&states->state, draws, &states->gaps, true);
     }
 }
 

@@ -45,8 +45,8 @@ void hm_kernel_blend(hm_buffer *out, float keep, const hm_buffer *in, float fact
 bool hm_kernel_is_finite(const hm_buffer *reals);
 /* Multiplies or divides each row of reals by a row of factors. */
 void hm_kernel_scale_columns(hm_buffer *reals, const hm_buffer *factors, bool divides);
-/* Copies the values where `mask` has a 1. Bits become any form; other forms must be equal. */
-void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask);
+/* Copies the values where the bit of `mask` is `where`. Bits become any form; other forms must be equal. */
+void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask, bool where);
 /* mean += (next - mean) / count, in reals. A mean of equal values is exactly that value. */
 void hm_kernel_average(hm_buffer *mean, const hm_buffer *next, int64_t count);
 

@@ -3,19 +3,9 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
-#include "data/column_names.h"
 #include "data/readers/file_set.h"
 #include "data/readers/files_behind.h"
 #include "store/store.h"
-
-hm_result hm_result_of_layer(hm_arena *arena, const hm_layer *layer, int64_t rows, double scale) {
-    hm_result result = {
-        .name = layer->name, .type = HM_FLOAT32, .shape = {layer->shape.axes + 1, {rows}}, .white = scale};
-    for (int axis = 0; axis < layer->shape.axes; axis++) result.shape.size[axis + 1] = layer->shape.size[axis];
-    const hm_strings names = hm_split_column_names(arena, layer->unit_names);
-    if (names.count == layer->size) result.columns = names.items;
-    return result;
-}
 
 static bool same_file(const char *a, const char *b) {
     struct stat first, second;

@@ -12,9 +12,6 @@ typedef struct hm_producer {
     hm_status (*produce)(struct hm_producer *self, hm_range rows, void *values, hm_error *error);
 } hm_producer;
 
-/* Local. The result that is `rows` values of a layer. */
-hm_result hm_result_of_layer(hm_arena *arena, const hm_layer *layer, int64_t rows, double scale);
-
 /* Local. Refuses a path that is NULL, or holds a model. */
 HM_MUST_CHECK hm_status hm_check_output_name(const char *path, hm_error *error);
 /* Local. Refuses a path that is, by any name, a file that one of the sources stands for. */

@@ -134,18 +134,32 @@ hm_status hm_saved_given_side(const hm_saved *saved, hm_side *side, hm_error *er
     const hm_model *model = &saved->model;
     if (!saved->data.rows)
         return hm_fail(error, HM_BAD_INPUT, "give rows with --data %s=FILE, or with --split", model->layers[0].name);
-    *side = saved->data.matrices[0] ? HM_VISIBLE : HM_HIDDEN;
-    for (int i = 0; i < model->layer_count; i++)
-        if ((model->layers[i].side == *side) != (saved->data.matrices[i] != NULL))
-            return hm_fail(error, HM_BAD_INPUT, "give rows for the input layer or for the hidden one, not for both");
+    bool given[2] = {false};
+    for (int i = 0; i < model->layer_count; i++) given[model->layers[i].side] |= saved->data.matrices[i] != NULL;
+    if (given[HM_VISIBLE] && given[HM_HIDDEN])
+        return hm_fail(error, HM_BAD_INPUT, "give rows for inputs or for the hidden layer, not for both");
+    *side = given[HM_VISIBLE] ? HM_VISIBLE : HM_HIDDEN;
     return HM_OK;
+}
+
+static bool lacks_values(const hm_saved *saved, int layer) {
+    return !saved->data.rows || !saved->data.matrices[layer] || hm_dataset_has_gaps(&saved->data, layer);
+}
+
+bool hm_saved_has_gaps(const hm_saved *saved, hm_side side) {
+    for (int i = 0; i < saved->model.layer_count; i++)
+        if (saved->model.layers[i].side == side && lacks_values(saved, i)) return true;
+    return false;
 }
 
 hm_status hm_saved_needs_inputs(const hm_saved *saved, hm_error *error) {
     hm_side side = HM_VISIBLE;
     HM_TRY(hm_saved_given_side(saved, &side, error));
-    if (side == HM_VISIBLE) return HM_OK;
-    return hm_fail(error, HM_BAD_INPUT, "the rows must be those of the input, \"%s\"", saved->model.layers[0].name);
+    for (int i = 0; i < saved->job.pathway_count; i++)
+        if (!saved->data.matrices[i])
+            return hm_fail(error, HM_BAD_INPUT, "the rows must be those of every input; \"%s\" has none",
+                           saved->model.layers[i].name);
+    return HM_OK;
 }
 
 hm_status hm_saved_target(const hm_saved *saved, const char *name, hm_side usual, int *layer, hm_error *error) {
@@ -155,7 +169,7 @@ hm_status hm_saved_target(const hm_saved *saved, const char *name, hm_side usual
     if (name) *layer = hm_model_find_layer(model, name);
     if (*layer < 0)
         return hm_fail(error, HM_BAD_INPUT, "the model has no layer \"%s\"; did you mean \"%s\"?", name, suggested);
-    if (saved->data.rows && saved->data.matrices[*layer])
+    if (!lacks_values(saved, *layer))
         return hm_fail(error, HM_BAD_INPUT, "\"%s\" is the layer that the rows give; did you mean \"%s\"?",
                        model->layers[*layer].name, suggested);
     return HM_OK;

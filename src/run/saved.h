@@ -25,10 +25,12 @@ HM_MUST_CHECK hm_status hm_saved_open(const hm_context *context, const hm_query 
 /* Collective. */
 void hm_saved_close(hm_saved *saved);
 
-/* Local. The side that the rows cover. Refuses rows that are missing, or that cover parts of both. */
+/* Local. The side that the rows are on. Refuses rows that are missing, or that are on both. */
 HM_MUST_CHECK hm_status hm_saved_given_side(const hm_saved *saved, hm_side *side, hm_error *error);
-/* Local. The same, where that must be the visible side. */
+/* Local. Whether they lack a value or a layer of it. */
+bool hm_saved_has_gaps(const hm_saved *saved, hm_side side);
+/* Local. Refuses all but rows for every input. */
 HM_MUST_CHECK hm_status hm_saved_needs_inputs(const hm_saved *saved, hm_error *error);
-/* Local. The layer of this name or, for NULL, the first on the side `usual`. Refuses one that the rows give. */
+/* Local. The layer of this name or, for NULL, the first on the side `usual`. Refuses one that the rows give whole. */
 HM_MUST_CHECK hm_status hm_saved_target(const hm_saved *saved, const char *name, hm_side usual, int *layer,
                                         hm_error *error);

@@ -17,6 +17,7 @@ typedef struct {
     picture cell;
     int64_t across, zoom, border, height, width;
     png_byte *pixels;
+    float *values; /* all rows, since the shades may depend on all */
 } sheet;
 
 static bool is_channel_count(int64_t size) { return size == 1 || size == 3; }
@@ -49,7 +50,7 @@ static sheet lay_out(picture cell, int64_t count) {
 static hm_status open_png(hm_writer *writer, hm_error *error) {
     const hm_result *result = &writer->result;
     const int64_t count = result->shape.size[0];
-    if (!(result->white > 0))
+    if (result->white == 0)
         return hm_fail(error, HM_BAD_INPUT, "%s: these values are not pictures; write .npy, .h5 or .csv", writer->path);
     if (count == 0 || writer->columns == 0)
         return hm_fail(error, HM_BAD_INPUT, "%s: there is nothing to draw", writer->path);
@@ -67,7 +68,8 @@ static hm_status open_png(hm_writer *writer, hm_error *error) {
                        writer->path, page->width, page->height);
     const size_t bytes = (size_t)(page->height * page->width * cell.channels);
     page->pixels = hm_alloc(&writer->arena, bytes, 1);
-    if (!page->pixels) return hm_out_of_memory(error);
+    page->values = HM_NEW(&writer->arena, float, (count * writer->columns));
+    if (!page->pixels || !page->values) return hm_out_of_memory(error);
     memset(page->pixels, BORDER_SHADE, bytes);
     return hm_writer_create_file(writer, error);
 }
@@ -75,11 +77,10 @@ static hm_status open_png(hm_writer *writer, hm_error *error) {
 /* NaN is black. */
 static png_byte shade(double brightness) { return (png_byte)lrint(255 * fmin(fmax(brightness, 0), 1)); }
 
-static void draw(const hm_writer *writer, const void *values, int64_t row) {
+static void draw(const hm_writer *writer, int64_t place, double black, double white) {
     const sheet *page = writer->state;
     const picture *cell = &page->cell;
-    const int64_t place = writer->rows_written + row, height = cell->height * page->zoom,
-                  width = cell->width * page->zoom;
+    const int64_t height = cell->height * page->zoom, width = cell->width * page->zoom;
     const int64_t top = page->border + place / page->across * (height + page->border);
     const int64_t left = page->border + place % page->across * (width + page->border);
     for (int64_t y = 0; y < height; y++) {
@@ -89,7 +90,7 @@ static void draw(const hm_writer *writer, const void *values, int64_t row) {
             for (int64_t c = 0; c < cell->channels; c++) {
                 const int64_t at =
                     cell->channels_first ? c * cell->height * cell->width + pixel : pixel * cell->channels + c;
-                *out++ = shade(hm_writer_value(writer, values, row * writer->columns + at) / writer->result.white);
+                *out++ = shade((page->values[place * writer->columns + at] - black) / (white - black));
             }
         }
     }
@@ -97,12 +98,19 @@ static void draw(const hm_writer *writer, const void *values, int64_t row) {
 
 static hm_status append(hm_writer *writer, const void *values, int64_t rows, hm_error *error) {
     (void)error;
-    for (int64_t row = 0; row < rows; row++) draw(writer, values, row);
+    float *to = ((sheet *)writer->state)->values + writer->rows_written * writer->columns;
+    for (int64_t i = 0; i < rows * writer->columns; i++) to[i] = (float)hm_writer_value(writer, values, i);
     return HM_OK;
 }
 
 static hm_status finish(hm_writer *writer, hm_error *error) {
     const sheet *page = writer->state;
+    double black = isnan(writer->result.white) ? NAN : 0, white = writer->result.white;
+    for (int64_t i = 0; isnan(writer->result.white) && i < writer->rows_written * writer->columns; i++) {
+        black = fmin(black, page->values[i]);
+        white = fmax(white, page->values[i]);
+    }
+    for (int64_t row = 0; row < writer->rows_written; row++) draw(writer, row, black, white);
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)page->width,
                        .height = (png_uint_32)page->height,

@@ -13,7 +13,7 @@ typedef struct {
     const char *const *columns; /* if not NULL, the CSV columns' own names */
     hm_scalar type;             /* HM_FLOAT32 or HM_FLOAT64 */
     hm_shape shape;             /* rows first */
-    double white;               /* the value that a picture shows as white; 0 if the rows are not pictures */
+    double white;               /* in a picture; NaN to span the values; 0 if the rows are not pictures */
     hm_strings ids; /* for CSV and HDF5: none, or each for an equal run of rows, such as the samples of one input */
 } hm_result;
 

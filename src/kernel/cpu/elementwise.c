@@ -58,12 +58,12 @@ static void merge_row(hm_form form, void *to, hm_form from_form, const void *fro
     }
 }
 
-void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask) {
+void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask, bool where) {
     const hm_tasks tasks = hm_tasks_of(to->rows, to->columns, BAND_ROWS, to->form == HM_BITS ? 2 : 30);
     HM_FOR_EACH_TASK(task, tasks, {
         for (int64_t row = task.first; row < task.first + task.rows; row++)
             merge_row(to->form, hm_at(to, task.panel, row), from->form, hm_at(from, task.panel, row),
-                      *(const uint64_t *)hm_at(mask, task.panel, row));
+                      *(const uint64_t *)hm_at(mask, task.panel, row) ^ (where ? 0 : UINT64_MAX));
     });
 }
 

@@ -1,30 +1,40 @@
+#include "infer/conditional.h"
+#include "run/layer_result.h"
 #include "run/output.h"
 
 typedef struct {
     hm_producer producer;
+    hm_layer_result result;
     hm_batch batch;
     hm_loader loader;
+    hm_buffer means;
+    hm_key key;
+    hm_side given;
     int layer;
 } inference;
 
 static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
     inference *self = (inference *)producer;
-    HM_TRY(hm_batch_load_range(&self->batch, &self->loader, rows, (hm_key){0}, error));
-    hm_batch_update(&self->batch, self->batch.model->layers[self->layer].side,
-                    &(hm_pass){.means = true, .unrounded = true});
-    hm_layer_read(&self->batch.model->layers[self->layer], &self->batch.layers[self->layer].mean,
-                  (hm_range){0, rows.count}, values);
+    HM_TRY(hm_batch_load_range(&self->batch, &self->loader, rows, hm_key_at(self->key, 0), error));
+    const hm_buffer *means =
+        hm_conditional_means(&self->batch, self->given, self->layer, hm_key_at(self->key, 1), &self->means);
+    hm_layer_result_read(&self->result, means, rows.count, values);
     return HM_OK;
 }
 
-static hm_status infer(const hm_context *context, hm_saved *saved, const char *layer, const char *output,
+static hm_status infer(const hm_context *context, hm_saved *saved, const char *name, const char *output,
                        hm_error *error) {
-    inference self = {0};
-    hm_side given = HM_VISIBLE;
-    HM_TRY(hm_saved_given_side(saved, &given, error));
-    HM_TRY(hm_saved_target(saved, layer, hm_other_side(given), &self.layer, error));
-    self.producer = (hm_producer){
-        "infer", hm_result_of_layer(&saved->arena, &saved->model.layers[self.layer], saved->data.rows, 1), produce};
+    inference self = {.key = hm_key_new(saved->job.seed, HM_FOR_FILLING)};
+    HM_TRY(hm_saved_given_side(saved, &self.given, error));
+    HM_TRY(hm_saved_target(saved, name, hm_other_side(self.given), &self.layer, error));
+    const hm_layer *layer = &saved->model.layers[self.layer];
+    /* The mean of a discrete unit stays a probability. */
+    self.result = hm_layer_result_new(&saved->arena, layer, &saved->data, saved->data.rows, HM_SLAB_ROWS,
+                                      layer->units->form == HM_REALS);
+    self.producer = (hm_producer){"infer", self.result.result, produce};
+    self.means = hm_buffer_new(&saved->arena, HM_REALS, HM_SLAB_ROWS, layer->size);
+    if (hm_saved_has_gaps(saved, self.given))
+        hm_note(context, "rows that lack values get means averaged over %d Gibbs sweeps", HM_AVERAGED_SWEEPS);
     self.batch = hm_batch_new(&saved->arena, &saved->model, &saved->data, HM_FOR_FEATURES, (hm_range){0, HM_SLAB_ROWS});
     self.loader = hm_loader_new(&saved->arena, &saved->data, HM_SLAB_ROWS);
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));

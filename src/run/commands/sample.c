@@ -1,7 +1,8 @@
 #include <inttypes.h>
 
-#include "data/preprocess/pipeline.h"
+#include "infer/conditional.h"
 #include "infer/sampling.h"
+#include "run/layer_result.h"
 #include "run/output.h"
 
 enum { DEFAULT_COUNT = 100, MOST_SWEEPS = 100000000 };
@@ -12,8 +13,9 @@ typedef struct {
     hm_key key;
     int layer;
     bool means;
-    float scale;      /* to the data's own units */
+    hm_layer_result result;
     hm_loader loader; /* for conditioned samples */
+    hm_side given;
     int64_t per_row;
     hm_base base; /* for free ones */
     int64_t sweeps;
@@ -21,10 +23,7 @@ typedef struct {
 
 static void read_samples(const sampling *self, float *values) {
     const hm_batch_layer *layer = &self->batch.layers[self->layer];
-    const int64_t rows = self->batch.rows.count;
-    hm_layer_read(&self->batch.model->layers[self->layer], self->means ? &layer->mean : &layer->state,
-                  (hm_range){0, rows}, values);
-    for (int64_t i = 0; i < rows * layer->state.columns; i++) values[i] *= self->scale;
+    hm_layer_result_read(&self->result, self->means ? &layer->mean : &layer->state, self->batch.rows.count, values);
 }
 
 static hm_status produce_free(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
@@ -42,8 +41,7 @@ static hm_status produce_conditioned(hm_producer *producer, hm_range rows, void 
     for (int64_t r = 0; r < rows.count; r++) self->loader.rows[r] = (rows.first + r) / self->per_row;
     HM_TRY(hm_loader_fetch(&self->loader, rows.count, error));
     hm_batch_load(&self->batch, &self->loader, hm_key_at(self->key, 0));
-    hm_batch_update(&self->batch, self->batch.model->layers[self->layer].side,
-                    &(hm_pass){.draws = true, .means = self->means, .key = hm_key_at(self->key, 1), .unrounded = true});
+    hm_conditional_draw(&self->batch, self->given, self->layer, self->sweeps, hm_key_at(self->key, 1));
     read_samples(self, values);
     return HM_OK;
 }
@@ -72,20 +70,19 @@ static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sam
         return hm_fail(error, HM_BAD_INPUT, "a file holds 1 to %" PRId64 " samples", HM_MAX_ROWS);
     if (options->sweeps < 0 || options->sweeps > MOST_SWEEPS)
         return hm_fail(error, HM_BAD_INPUT, "--sweeps is from 1 to %d", MOST_SWEEPS);
-    if (options->sweeps && data)
-        return hm_fail(error, HM_BAD_INPUT, "a sample given rows is exact, and takes no --sweeps");
     sampling self = {.key = hm_key_new(options->seed ? *options->seed : saved->job.seed, HM_FOR_SAMPLING),
                      .means = options->means,
+                     .given = HM_HIDDEN,
                      .per_row = count,
                      .sweeps = options->sweeps};
-    hm_side given = HM_HIDDEN;
-    if (data) HM_TRY(hm_saved_given_side(saved, &given, error));
-    HM_TRY(hm_saved_target(saved, options->layer, hm_other_side(given), &self.layer, error));
-    const hm_pipeline *pipeline = saved->model.layers[self.layer].pipeline;
-    self.scale = pipeline ? (float)hm_pipeline_undone_scale(pipeline) : 1;
-    self.producer = (hm_producer){
-        "sample", hm_result_of_layer(&saved->arena, &saved->model.layers[self.layer], count * rows, self.scale),
-        data ? produce_conditioned : produce_free};
+    if (data) HM_TRY(hm_saved_given_side(saved, &self.given, error));
+    if (data && options->sweeps && !hm_saved_has_gaps(saved, self.given))
+        return hm_fail(error, HM_BAD_INPUT, "a sample given whole rows is exact, and takes no --sweeps");
+    if (data && !self.sweeps) self.sweeps = HM_SETTLING_SWEEPS + HM_AVERAGED_SWEEPS;
+    HM_TRY(hm_saved_target(saved, options->layer, hm_other_side(self.given), &self.layer, error));
+    self.result =
+        hm_layer_result_new(&saved->arena, &saved->model.layers[self.layer], data, count * rows, HM_SLAB_ROWS, true);
+    self.producer = (hm_producer){"sample", self.result.result, data ? produce_conditioned : produce_free};
     self.batch = hm_batch_new(&saved->arena, &saved->model, data, HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS});
     if (data) self.loader = hm_loader_new(&saved->arena, data, HM_SLAB_ROWS);
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));

@@ -2,6 +2,7 @@
 
 #include "evaluate/exact.h"
 #include "run/evaluation.h"
+#include "run/layer_result.h"
 #include "run/output.h"
 
 static const double LARGEST_LOG_PROBABILITY = 1; /* 0, with room for the error of a converged log Z */
@@ -48,7 +49,7 @@ static hm_status score(const hm_context *context, hm_saved *saved, bool preproce
                        hm_error *error) {
     HM_TRY(hm_saved_needs_inputs(saved, error));
     const hm_result result = {"score", COLUMNS, HM_FLOAT64, hm_matrix_shape(saved->data.rows, HM_COUNT(COLUMNS)),
-                              .white = 0};
+                              .ids = hm_ids_of_rows(&saved->arena, &saved->data)};
     scoring self = {{"score", result, produce},
                     hm_scorer_new(&saved->arena, &saved->model, &saved->data, saved->job.data_seed),
                     NAN,
@@ -60,9 +61,7 @@ static hm_status score(const hm_context *context, hm_saved *saved, bool preproce
     const double jacobian = preprocessed ? 0 : hm_model_log_jacobian(&saved->model);
     if (isnan(jacobian)) hm_note(context, "log_probability is a density of the preprocessed values");
     self.log_z -= isnan(jacobian) ? 0 : jacobian;
-    for (int i = 0; i < saved->model.layer_count; i++)
-        if (saved->data.matrices[i] && hm_dataset_has_gaps(&saved->data, i))
-            hm_note(context, "rows that lack a value of \"%s\" get NaN", saved->model.layers[i].name);
+    if (hm_saved_has_gaps(saved, HM_VISIBLE)) hm_note(context, "rows that lack a value get NaN");
     return hm_write_output(context, saved, output, &self.producer, error);
 }
 

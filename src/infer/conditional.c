@@ -1,0 +1,30 @@
+#include "infer/conditional.h"
+
+/* One sweep that leaves the layer's means, which for a value that was given are that value. */
+static void sweep_with_means(hm_batch *batch, hm_side given, int layer, hm_key key) {
+    const bool is_given = batch->model->layers[layer].side == given;
+    hm_batch_layer *states = &batch->layers[layer];
+    hm_batch_update(batch, hm_other_side(given),
+                    &(hm_pass){.draws = true, .means = !is_given, .key = key, .unrounded = true});
+    hm_batch_update(batch, given,
+                    &(hm_pass){.draws = true, .means = is_given, .only_gaps = true, .key = key, .unrounded = true});
+    if (is_given) hm_kernel_merge(&states->mean, &states->state, &states->gaps, false);
+}
+
+const hm_buffer *hm_conditional_means(hm_batch *batch, hm_side given, int layer, hm_key key, hm_buffer *average) {
+    if (batch->model->layers[layer].side != given && !hm_batch_has_gaps(batch)) {
+        hm_batch_update(batch, hm_other_side(given), &(hm_pass){.means = true, .unrounded = true});
+        return &batch->layers[layer].mean;
+    }
+    hm_batch_fill_gaps(batch, given, HM_SETTLING_SWEEPS, hm_key_at(key, 0));
+    for (int64_t sweep = 1; sweep <= (hm_batch_has_gaps(batch) ? HM_AVERAGED_SWEEPS : 1); sweep++) {
+        sweep_with_means(batch, given, layer, hm_key_at(key, sweep));
+        hm_kernel_average(average, &batch->layers[layer].mean, sweep);
+    }
+    return average;
+}
+
+void hm_conditional_draw(hm_batch *batch, hm_side given, int layer, int64_t sweeps, hm_key key) {
+    hm_batch_fill_gaps(batch, given, sweeps - 1, hm_key_at(key, -1));
+    sweep_with_means(batch, given, layer, key);
+}

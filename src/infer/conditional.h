@@ -1,0 +1,11 @@
+/* A layer given the rows that a batch has loaded. Where those lack nothing, one pass is exact. Where they do, Gibbs
+ * chains fill the gaps; what a row has stays as it is. Every call is local. */
+#pragma once
+#include "infer/batch.h"
+
+enum { HM_SETTLING_SWEEPS = 100, HM_AVERAGED_SWEEPS = 400 };
+
+/* Returns the layer's means, or their average along each row's chain, for which it uses the reals `average`. */
+const hm_buffer *hm_conditional_means(hm_batch *batch, hm_side given, int layer, hm_key key, hm_buffer *average);
+/* Leaves a draw in the layer's state, and in its mean that of the draw. */
+void hm_conditional_draw(hm_batch *batch, hm_side given, int layer, int64_t sweeps, hm_key key);

@@ -1,0 +1,39 @@
+#include "run/layer_result.h"
+
+#include <math.h>
+
+#include "data/column_names.h"
+
+hm_strings hm_ids_of_rows(hm_arena *arena, const hm_dataset *data) {
+    const char **ids = data && hm_dataset_id(data, 0) ? HM_NEW(arena, const char *, data->rows) : NULL;
+    for (int64_t row = 0; ids && row < data->rows; row++) ids[row] = hm_dataset_id(data, row);
+    return (hm_strings){ids, ids ? (int)data->rows : 0};
+}
+
+/* The value that is white in a picture, or NaN for the largest. */
+static double white_of(const hm_layer *layer, bool undoes) {
+    const double white = layer->units->domain.most * (undoes ? hm_pipeline_undone_scale(layer->pipeline) : 1);
+    return isfinite(white) ? white : NAN;
+}
+
+hm_layer_result hm_layer_result_new(hm_arena *arena, const hm_layer *layer, const hm_dataset *data, int64_t rows,
+                                    int64_t slab_rows, bool undoes) {
+    undoes &= layer->pipeline && hm_pipeline_length(layer->pipeline) > 0;
+    const hm_shape *row = undoes ? hm_pipeline_undone_shape(layer->pipeline) : &layer->shape;
+    hm_layer_result self = {
+        .result = {layer->name, .type = HM_FLOAT32, .shape = {row->axes + 1, {rows}}, .white = white_of(layer, undoes),
+                   .ids = hm_ids_of_rows(arena, data)},
+        .layer = layer,
+        .undoing = undoes ? hm_runner_new_undoing(arena, layer->pipeline, true) : NULL,
+        .values = undoes ? HM_NEW(arena, float, (slab_rows * layer->size)) : NULL,
+    };
+    for (int axis = 0; axis < row->axes; axis++) self.result.shape.size[axis + 1] = row->size[axis];
+    const hm_strings names = hm_split_column_names(arena, layer->unit_names);
+    if (names.count == hm_shape_product(row, 0)) self.result.columns = names.items;
+    return self;
+}
+
+void hm_layer_result_read(const hm_layer_result *self, const hm_buffer *states, int64_t rows, float *out) {
+    hm_layer_read(self->layer, states, (hm_range){0, rows}, self->undoing ? self->values : out);
+    if (self->undoing) hm_runner_undo(self->undoing, self->values, rows, out);
+}
