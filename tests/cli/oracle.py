@@ -1,4 +1,4 @@
-"""A binary RBM in NumPy's float64, small enough to enumerate. It shares nothing with the program."""
+"""RBMs in NumPy's float64, small enough to enumerate. They share nothing with the program."""
 
 from dataclasses import dataclass
 
@@ -62,6 +62,48 @@ class Rbm:
         visible = states(len(self.visible_bias))
         hidden = self.hidden_means(visible)
         return (visible.T * distribution) @ hidden, distribution @ visible, distribution @ hidden
+
+
+@dataclass
+class GaussianRbm:
+    """As the mixture that it is, with a Gaussian for each hidden state."""
+
+    weight: np.ndarray
+    mean: np.ndarray
+    log_variance: np.ndarray
+    hidden_bias: np.ndarray
+
+    @classmethod
+    def random(cls, visible, hidden, seed=0):
+        random = np.random.default_rng(seed)
+        shapes = [((visible, hidden), visible**-0.5), (visible, 1), (visible, 1), (hidden, 1)]
+        return cls(*(random.normal(0, spread, shape).astype(np.float32).astype(float) for shape, spread in shapes))
+
+    def centres(self):
+        return self.mean + np.exp(self.log_variance / 2) * (states(len(self.hidden_bias)) @ self.weight.T)
+
+    def log_masses(self):
+        squares = (self.centres() ** 2 - self.mean**2) / np.exp(self.log_variance)
+        volume = np.log(2 * np.pi) + self.log_variance
+        return states(len(self.hidden_bias)) @ self.hidden_bias + (squares + volume).sum(1) / 2
+
+    def log_z(self):
+        return np.logaddexp.reduce(self.log_masses())
+
+    def log_joint(self, rows):
+        squares = (rows[:, None] - self.centres()) ** 2 / np.exp(self.log_variance)
+        return self.log_masses() - self.log_z() - (squares + np.log(2 * np.pi) + self.log_variance).sum(2) / 2
+
+    def log_density(self, rows):
+        return np.logaddexp.reduce(self.log_joint(rows), axis=1)
+
+    def hidden_means(self, rows):
+        return np.exp(self.log_joint(rows) - self.log_density(rows)[:, None]) @ states(len(self.hidden_bias))
+
+    def sample(self, count, seed):
+        random = np.random.default_rng(seed)
+        centres = random.choice(self.centres(), count, p=np.exp(self.log_masses() - self.log_z()))
+        return random.normal(centres, np.exp(self.log_variance / 2))
 
 
 def counts(rows):
