@@ -38,7 +38,8 @@ def test_a_fused_model_is_the_rbm_of_its_joined_inputs(fused):
     rows = with_gaps(binary_rows(40, 7))
     fused.save(x=rows[:, :3], y=rows[:, 3:])
     data, whole = ["--data", "a=x.npy", "--data", "b=y.npy"], ~np.isnan(rows).any(1)
-    np.testing.assert_allclose(fused.array("score", "run", *data)[:, 1], RBM.log_probability(rows), atol=1e-4)
+    expected = np.where(whole, RBM.log_probability(np.nan_to_num(rows)), np.nan)
+    np.testing.assert_allclose(fused.array("score", "run", *data)[:, 1], expected, atol=1e-4)
     result = fused.result("evaluate", "run", *data)["log_likelihood"]
     assert (result["rows"], result["incomplete_rows"]) == (whole.sum(), 40 - whole.sum())
     assert result["value"] == pytest.approx(RBM.log_probability(rows[whole]).mean(), abs=1e-4)

@@ -52,7 +52,7 @@ def test_samples_have_the_models_moments(work):
 
 
 def test_defaults_learn_data_of_any_scale(work):
-    """The true density gives -9.0, and independent columns -11.0."""
+    """The true density gives -9.0, and independent columns -11.1."""
     work.save(train=clusters(2000), test=clusters(2000, seed=1))
     work.write_job(4, {"units": "gaussian"}, data={"train": {"v": "train.npy"}, "test": {"v": "test.npy"}})
     job = ["train", "job.yaml", "evaluate=[exact]", "stages=[{updates: 6000, sampler: {sweeps: 3}}]"]

@@ -101,8 +101,7 @@ TESTED_BY_NAME = ["name", "output", f"{INPUT}.shape", f"{LAYER}.name"]
 TESTED_BY_NAME += [f"{INPUT}.variance", f"{INPUT}.init.log_variance"]
 # test_fusion.py has these.
 TESTED_BY_NAME += [
-    f"model.fusion.0.{key}"
-    for key in ("name", "size", "units", "connect.type", "from", "init.weight.v", "init.bias")
+    f"model.fusion.0.{key}" for key in ("name", "size", "units", "connect.type", "from", "init.weight.v", "init.bias")
 ]
 # test_preprocessing.py compares these with NumPy.
 TESTED_BY_NAME += [
