@@ -63,7 +63,7 @@ static const uint64_t *gap_plane(hm_encoding encoding, hm_row row) {
     return (const uint64_t *)((const char *)row.encoded + value_bytes(encoding));
 }
 
-static void decode(hm_encoding encoding, const void *encoded, float *restrict values) {
+HM_WIDELY_VECTORISED static void decode(hm_encoding encoding, const void *encoded, float *restrict values) {
     if (encoding.storage == HM_FLOATS) {
         memcpy(values, encoded, encoding.columns * sizeof *values);
     } else if (encoding.storage == HM_BYTES) {
