@@ -73,12 +73,18 @@ static bool open_window(const hm_cluster *node, hm_pool *pool, size_t size) {
     return true;
 }
 
-/* Gives each piece back to the system as soon as it is copied. Large blocks of an arena start on a huge page. */
+size_t hm_pool_release(const hm_pool *pool, size_t first, size_t end) {
+    first += -((uintptr_t)pool->bytes + first) & (PIECE - 1);
+    const size_t size = end > first ? (end - first) / PIECE * PIECE : 0;
+    if (size) madvise((char *)pool->bytes + first, size, pool->window ? MADV_REMOVE : MADV_DONTNEED);
+    return first + size;
+}
+
 static void move(const hm_pool *from, char *to) {
-    for (size_t at = 0; at < from->size; at += PIECE) {
+    for (size_t at = 0, kept = 0; at < from->size; at += PIECE) {
         const size_t size = (size_t)hm_min(PIECE, (int64_t)(from->size - at));
         memcpy(to + at, (char *)from->bytes + at, size);
-        if (size == PIECE) madvise((char *)from->bytes + at, size, MADV_DONTNEED);
+        kept = hm_pool_release(from, kept, at + size);
     }
 }
 

@@ -19,5 +19,8 @@ void *hm_pool_allocate(hm_pool *pool, size_t count, size_t size);
 /* Collective over a node. Each rank's pool becomes all of theirs, end to end, to be read only. That is one copy, made
  * without holding any part twice; or a copy for each rank, where it is small or shared memory is short. */
 HM_MUST_CHECK hm_status hm_pool_join(const hm_cluster *node, hm_pool *pool, hm_error *error);
+/* Local. Gives the system back what it can of the bytes from `first` to `end`, which no rank will read again. Returns
+ * where the next such call should start. */
+size_t hm_pool_release(const hm_pool *pool, size_t first, size_t end);
 /* Collective over that node, once joined. */
 void hm_pool_free(hm_pool *pool);

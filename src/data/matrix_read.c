@@ -187,10 +187,13 @@ static hm_status finish_share(hm_arena *scratch, const hm_matrix *matrix, hm_int
     const int64_t columns = matrix->encoding.columns;
     hm_slab slab = {HM_NEW(scratch, float, intake->most_rows *columns), .columns = columns};
     HM_TRY(hm_arena_check(scratch, error));
+    const size_t row_bytes = matrix->is_sparse ? 0 : hm_encoded_bytes(matrix->encoding);
+    size_t kept = (size_t)share.first * row_bytes;
     for (int64_t done = 0; done < share.count; done += intake->most_rows) {
         slab.rows = (hm_range){share.first + done, hm_min(intake->most_rows, share.count - done)};
         for (int64_t r = 0; r < slab.rows.count; r++)
             hm_row_values(matrix->encoding, hm_matrix_row(matrix, slab.rows.first + r), NAN, slab.values + r * columns);
+        kept = hm_pool_release(&matrix->values, kept, (size_t)(slab.rows.first + slab.rows.count) * row_bytes);
         HM_TRY(take_slab(part, share.first, intake, &slab, error));
     }
     return HM_OK;

@@ -47,8 +47,9 @@ static bool has_format_1_fingerprint(const hm_inputs *inputs, uint64_t fingerpri
     hm_reader *reader = NULL;
     hm_error differs;
     uint64_t rows = 0;
-    const bool hashed = hm_source_open(&scratch, &source, layer->size, &reader, &differs) == HM_OK &&
-                        hash_rows(&scratch, reader, layer, &rows, &differs) == HM_OK;
+    const bool hashed =
+        hm_source_open(&scratch, &source, hm_shape_product(&layer->shape, 0), &reader, &differs) == HM_OK &&
+        hash_rows(&scratch, reader, layer, &rows, &differs) == HM_OK;
     hm_reader_close(reader);
     hm_arena_free(&scratch);
     const uint64_t subset = train->subset ? XXH3_64bits(train->subset, (size_t)train->rows * sizeof *train->subset) : 0;

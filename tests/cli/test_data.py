@@ -204,6 +204,14 @@ def test_a_run_goes_on_with_the_steps_that_it_fitted(work):
     assert saved(work, "run", "model", "inputs") == saved(work, "whole", "model", "inputs")
 
 
+def test_submit_fits_nothing(work):
+    """Whitened values do not fit these units, which only a fit can show."""
+    work.save(rows=binary_rows(40, 6))
+    write_job(work, {"v": {"preprocess": [{"whiten": {"method": "pca", "components": 2}}]}}, {"v": "rows.npy"})
+    assert "does not fit the bernoulli units" in work.refusal("check", "job.yaml")
+    assert "#SBATCH" in work.run("submit", "job.yaml", "--dry-run").stdout
+
+
 def test_patches_go_by_their_pictures(work):
     """Each picture has its own size, and values that tell which it is."""
     random = np.random.default_rng(6)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cluster/node.h"
 #include "evaluate/ais.h"
 #include "evaluate/exact.h"
 #include "support/training.h"
@@ -30,6 +31,30 @@ START_TEST(shares_join_in_order) {
     hm_cluster_join(&world, mine, all, count, sizeof *all);
     for (int64_t i = 0; i < count; i++) wrong += all[i] != i;
     ck_assert(everywhere(wrong == 0));
+}
+END_TEST
+
+static int64_t count_wrong(const int32_t *values, hm_range range) {
+    int64_t wrong = 0;
+    for (int64_t i = range.first; i < range.first + range.count; i++) wrong += values[i] != i;
+    return wrong;
+}
+
+START_TEST(pools_join_in_order_and_give_back_only_what_is_asked) {
+    const int64_t count = (int64_t[]){1, 6000001}[_i];
+    const hm_cluster node = hm_cluster_node(&world);
+    const hm_range share = hm_cluster_share(&node, count);
+    hm_pool pool = {0};
+    int32_t *mine = hm_pool_allocate(&pool, (size_t)share.count, sizeof *mine);
+    for (int64_t i = 0; i < share.count; i++) mine[i] = (int32_t)(share.first + i);
+    assert_ok(hm_pool_join(&node, &pool, &error));
+    ck_assert(everywhere(pool.size == count * sizeof *mine && count_wrong(pool.bytes, (hm_range){0, count}) == 0));
+
+    if (node.rank % 2) hm_pool_release(&pool, share.first * sizeof *mine, (share.first + share.count) * sizeof *mine);
+    everywhere(true); /* waits for the others */
+    const bool released = node.rank % 2 && count > 1;
+    ck_assert(everywhere((count_wrong(pool.bytes, share) > 0) == released));
+    hm_pool_free(&pool);
 }
 END_TEST
 
@@ -97,6 +122,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_unchecked_fixture(tests, join, NULL);
     tcase_add_loop_test(tests, shares_join_in_order, 0, 4);
+    tcase_add_loop_test(tests, pools_join_in_order_and_give_back_only_what_is_asked, 0, 2);
     tcase_add_test(tests, a_failure_on_the_last_rank_reaches_all);
     tcase_add_loop_test(tests, training_has_the_bits_of_one_rank, 0, 6);
     tcase_add_test(tests, one_vote_is_enough);
