@@ -1,6 +1,8 @@
 #include "base/memory.h"
 
 #include <limits.h>
+#include <math.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +10,16 @@
 #include <unistd.h>
 
 #include "base/shape.h"
+
+int64_t hm_size_bytes(const char *text) {
+    static const char UNITS[] = " KMGT";
+    regex_t pattern;
+    if (regcomp(&pattern, HM_SIZE_PATTERN, REG_EXTENDED | REG_NOSUB) != 0) return -1;
+    const bool matches = regexec(&pattern, text, 0, NULL, 0) == 0;
+    regfree(&pattern);
+    if (!matches) return -1;
+    return (int64_t)ceil(ldexp(strtod(text, NULL), 10 * (int)(strchr(UNITS, text[strlen(text) - 1]) - UNITS)));
+}
 
 /* "max" is no limit, and neither is SLURM's 0. */
 static int64_t limit_of(double bytes) { return bytes > 0 && bytes < 0x1p62 ? (int64_t)bytes : INT64_MAX; }

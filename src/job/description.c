@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "base/memory.h"
 #include "job/job.h"
 #include "job/rules.h"
 #include "job/words.h"
@@ -220,6 +221,8 @@ static const hm_setting held_out_keys[] = {
 
 static const hm_setting data_keys[] = {
     {"seed", "Draws the held-out rows.", INTEGER(0, INFINITY), .fallback = "1"},
+    {"memory", "An input that could take more, such as 4G, stays on disk; by default a quarter of the node's.", TEXT,
+     .pattern = HM_SIZE_PATTERN, .rule = hm_rule_size, FREE},
     {"train", "A source for each input.", .required = true, FEEDS()},
     {"valid", "Validation rows: a source for each input, or a fraction or fold.", HELD_OUT},
     {"test", "Test rows: a source for each input, or a fraction or fold.", HELD_OUT},

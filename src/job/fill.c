@@ -220,6 +220,7 @@ void hm_fill_job(hm_arena *arena, const hm_node *root, hm_job *job) {
         .output = text(root, "output"),
         .seed = integer(root, "seed"),
         .data_seed = data ? integer(data, "seed") : 1,
+        .data_memory = integer(data, "memory"),
         .checkpoint.every = {.seconds = number(checkpoint, "every"), .updates = integer(checkpoint, "every")},
         .checkpoint.keep = integer(checkpoint, "keep"),
         .checkpoint.archive = integer(checkpoint, "archive"),

@@ -113,6 +113,7 @@ typedef struct {
 typedef struct {
     const char *name, *output;
     int64_t seed, data_seed;
+    int64_t data_memory; /* bytes; 0: chosen from the node's */
     const hm_job_pathway *pathways;
     int pathway_count;
     const hm_job_layer *layers; /* the hidden ones: those of each pathway, then the fusion layers */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "base/memory.h"
 #include "job/job.h"
 #include "job/paths.h"
 #include "job/words.h"
@@ -154,6 +155,13 @@ hm_status hm_rule_duration(const hm_checker *checker, hm_node *node) {
     if (hm_duration_seconds(node->text) >= 0) return HM_OK;
     return hm_refuse(checker->error, node->place, "time is HOURS:MM:SS, DAYS-HH or a number of minutes, not %s",
                      hm_quote(checker->arena, node->text));
+}
+
+hm_status hm_rule_size(const hm_checker *checker, hm_node *node) {
+    node->integer = hm_size_bytes(node->text);
+    if (node->integer > 0) return HM_OK;
+    return hm_refuse(checker->error, node->place, "%s must be a size above 0 that ends in K, M, G or T, such as 4G, not %s",
+                     hm_node_path(checker->arena, node), hm_quote(checker->arena, node->text));
 }
 
 hm_status hm_rule_sbatch_option(const hm_checker *checker, hm_node *node) {

@@ -12,7 +12,7 @@ hm_rule hm_rule_has_variance;
 hm_rule hm_rule_graph; /* in graph_rule.c */
 hm_rule hm_rule_file;  /* also makes the path absolute */
 hm_rule hm_rule_split, hm_rule_fractions, hm_rule_split_exists, hm_rule_stages_have_data, hm_rule_schedule;
-hm_rule hm_rule_duration, hm_rule_sbatch_option;
+hm_rule hm_rule_duration, hm_rule_size, hm_rule_sbatch_option;
 
 HM_MUST_CHECK hm_status hm_check_layer_name(const hm_checker *checker, const char *name, hm_place place);
 /* The layer that an item of a fusion layer's `from` stands for. */

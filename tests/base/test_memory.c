@@ -38,7 +38,15 @@ START_TEST(slurm_gives_mebibytes_for_a_node_or_for_each_processor) {
 }
 END_TEST
 
+START_TEST(sizes_need_a_unit) {
+    ck_assert_int_eq(hm_size_bytes("1.5G"), 3 << 29);
+    ck_assert_int_eq(hm_size_bytes("2K"), 2048);
+    ck_assert_int_eq(hm_size_bytes("4000"), -1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, sizes_need_a_unit);
     tcase_add_test(tests, a_group_is_bound_by_those_above_it);
     tcase_add_test(tests, slurm_gives_mebibytes_for_a_node_or_for_each_processor);
 }

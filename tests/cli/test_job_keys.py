@@ -118,6 +118,7 @@ TESTED_BY_NAME += [
     }.items()
     for key in keys
 ]
+TESTED_BY_NAME += ["data.memory"]  # in test_streaming.py
 # test_splits.py has these.
 TESTED_BY_NAME += [
     f"data.{split}.{key}" for split in ("valid", "test") for key in ("folds", "fold", "stratify", "group")

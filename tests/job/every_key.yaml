@@ -19,6 +19,7 @@ model:
           init: {weight: {file: start.h5, key: /weight}}
 data:
   seed: 2
+  memory: 1.5G
   train:
     "on": ${DATA}/train.npy
   valid:
