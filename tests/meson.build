@@ -25,6 +25,10 @@ foreach ranks : ['2', '5']
   test('cluster/' + ranks + '-ranks', find_program('mpirun'), args: ['-n', ranks, ranks_test], suite: 'mpi',
     timeout: 300, env: mpi_settings)
 endforeach
+feeder_test = executable('test-feeder', 'data/test_feeder.c', dependencies: testing)
+test('data/feeder', feeder_test, suite: 'unit', timeout: 300)
+test('data/feeder-3-ranks', find_program('mpirun'), args: ['-n', '3', feeder_test], suite: 'mpi', timeout: 300,
+  env: mpi_settings)
 wrong_lapack = shared_module('wrong-lapack', 'data/wrong_lapack.c')
 axes_test = executable('test-axes', 'data/test_axes.c', dependencies: testing,
   c_args: '-DWRONG_LAPACK="@0@"'.format(wrong_lapack.full_path()))

@@ -45,11 +45,13 @@ static bool may_have_gaps(const hm_dataset *data, int layer) {
     return data->matrices[layer]->encoding.has_gaps || join_of(data, layer);
 }
 
+static int64_t gap_count(const hm_dataset *data, int layer, int64_t row) {
+    return hm_matrix_gap_count(data->matrices[layer], hm_dataset_stored_row(data, layer, row));
+}
+
 bool hm_dataset_has_gaps(const hm_dataset *data, int layer) {
-    const hm_matrix *matrix = data->matrices[layer];
     for (int64_t row = 0; may_have_gaps(data, layer) && row < data->rows; row++)
-        if (hm_row_gap_count(matrix->encoding, hm_matrix_row(matrix, hm_dataset_stored_row(data, layer, row))))
-            return true;
+        if (gap_count(data, layer, row)) return true;
     return false;
 }
 
@@ -62,22 +64,30 @@ int hm_dataset_layer_of_probabilities(const hm_dataset *data) {
     return -1;
 }
 
-enum { DESCRIBED_VALUES = 1 << 26, VISITED_VALUES = 1 << 18 };
+enum { DESCRIBED_VALUES = 1 << 26, VISITED_VALUES = 1 << 18, VISITED_RUNS = 1024 };
 
-typedef void visitor(void *self, hm_loader *loader, hm_encoding encoding, hm_row row);
+/* False if it needs no more rows. */
+typedef bool visitor(void *self, hm_loader *loader, hm_encoding encoding, hm_row row);
 
-/* Visits `count` evenly spread rows of a layer, in order. */
+/* The row that is number `index` of `count`, which lie in evenly spread runs so that a disk reads them quickly. */
+static int64_t spread(int64_t index, int64_t count, int64_t rows) {
+    const int64_t run = hm_divide_up(count, VISITED_RUNS), start = index / run * run;
+    return start * rows / count + index - start;
+}
+
+/* Visits `count` spread rows of a layer, in order. */
 static hm_status visit(hm_arena *scratch, const hm_dataset *data, int layer, int64_t count, visitor *see, void *self,
                        hm_error *error) {
     const hm_encoding encoding = data->matrices[layer]->encoding;
     const int64_t slab = hm_min(1024, hm_divide_up(VISITED_VALUES, encoding.columns));
-    hm_loader loader = hm_loader_new(scratch, data, slab);
+    hm_loader loader = hm_loader_of_layer(scratch, data, layer, slab);
     HM_TRY(hm_arena_check(scratch, error));
     for (int64_t first = 0; first < count; first += slab) {
         const int64_t rows = hm_min(slab, count - first);
-        for (int64_t r = 0; r < rows; r++) loader.rows[r] = (first + r) * data->rows / count;
+        for (int64_t r = 0; r < rows; r++) loader.rows[r] = spread(first + r, count, data->rows);
         HM_TRY(hm_loader_fetch(&loader, rows, error));
-        for (int64_t r = 0; r < rows; r++) see(self, &loader, encoding, loader.fetched[layer][r]);
+        for (int64_t r = 0; r < rows; r++)
+            if (!see(self, &loader, encoding, loader.fetched[layer][r])) return HM_OK;
     }
     return HM_OK;
 }
@@ -110,11 +120,11 @@ static void add_where(sums *self, const uint64_t *words, int64_t columns, double
         for (uint64_t word = words[i / 64]; word; word &= word - 1) add_value(self, i + __builtin_ctzll(word), value);
 }
 
-static void add_row(void *state, hm_loader *loader, hm_encoding encoding, hm_row row) {
+static bool add_row(void *state, hm_loader *loader, hm_encoding encoding, hm_row row) {
     sums *self = state;
     self->rows += !hm_row_is_absent(row);
     for (int64_t i = 0; i < row.count; i++) add_value(self, row.indices[i], row.values ? row.values[i] : 1);
-    if (!row.encoded) return;
+    if (!row.encoded) return true;
     if (encoding.has_gaps) add_where(self, hm_row_gaps(encoding, row, loader->words), encoding.columns, NAN);
     if (encoding.storage == HM_PACKED_BITS) {
         add_where(self, row.encoded, encoding.columns, 1);
@@ -122,6 +132,7 @@ static void add_row(void *state, hm_loader *loader, hm_encoding encoding, hm_row
         hm_row_values(encoding, row, 0, loader->row);
         add_values(loader->row, encoding.columns, self->sums, self->squares);
     }
+    return true;
 }
 
 hm_status hm_dataset_describe(const hm_dataset *data, int layer, hm_column *columns, hm_error *error) {
@@ -139,34 +150,32 @@ hm_status hm_dataset_describe(const hm_dataset *data, int layer, hm_column *colu
 }
 
 typedef struct {
-    hm_gap_count count;
     uint64_t *seen; /* a bit for each column that has had a value */
-    bool all_seen;
+    int64_t first_unseen;
 } census;
 
-static void count_row(void *state, hm_loader *loader, hm_encoding encoding, hm_row row) {
+static bool look_for_values(void *state, hm_loader *loader, hm_encoding encoding, hm_row row) {
     census *self = state;
-    const int64_t missing = hm_row_gap_count(encoding, row);
-    if (missing == encoding.columns)
-        self->count.rows++;
-    else
-        self->count.values += missing;
-    self->all_seen |= missing == 0;
-    if (self->all_seen) return;
     const uint64_t *gaps = hm_row_gaps(encoding, row, loader->words);
     for (int64_t i = 0; i < hm_words_for(encoding.columns); i++) self->seen[i] |= ~gaps[i];
+    while (self->first_unseen < encoding.columns && self->seen[self->first_unseen / 64] >> self->first_unseen % 64 & 1)
+        self->first_unseen++;
+    return self->first_unseen < encoding.columns;
 }
 
 hm_status hm_dataset_count_gaps(const hm_dataset *data, int layer, hm_gap_count *count, hm_error *error) {
     *count = (hm_gap_count){.empty_column = -1};
     if (!may_have_gaps(data, layer)) return HM_OK;
     const int64_t columns = data->matrices[layer]->encoding.columns;
+    for (int64_t row = 0; row < data->rows; row++) {
+        const int64_t missing = gap_count(data, layer, row);
+        count->rows += missing == columns;
+        count->values += missing == columns ? 0 : missing;
+    }
     hm_arena scratch = {0};
-    census self = {*count, HM_NEW(&scratch, uint64_t, hm_words_for(columns)), false};
-    const hm_status status = visit(&scratch, data, layer, data->rows, count_row, &self, error);
-    for (int64_t i = columns - 1; status == HM_OK && !self.all_seen && i >= 0; i--)
-        if (!(self.seen[i / 64] >> i % 64 & 1)) self.count.empty_column = i;
-    *count = self.count;
+    census self = {HM_NEW(&scratch, uint64_t, hm_words_for(columns)), 0};
+    const hm_status status = visit(&scratch, data, layer, data->rows, look_for_values, &self, error);
+    if (self.first_unseen < columns) count->empty_column = self.first_unseen;
     hm_arena_free(&scratch);
     return status;
 }

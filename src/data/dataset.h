@@ -23,6 +23,11 @@ int64_t hm_dataset_stored_row(const hm_dataset *data, int layer, int64_t row);
 /* NULL if the rows have none. Patches have the id of what they were cut from. */
 const char *hm_dataset_id(const hm_dataset *data, int64_t row);
 
+/* Whether the layer has data that stays on disk. */
+static inline bool hm_dataset_streams(const hm_dataset *data, int layer) {
+    return data->matrices[layer] && data->matrices[layer]->disk;
+}
+
 /* Identifies the files' values and their order, wherever the files are and whatever their format. */
 uint64_t hm_dataset_fingerprint(const hm_dataset *data);
 /* Of a layer that has data: whether every value that is present is 0 or 1, and whether any value or row is missing. */
@@ -31,7 +36,7 @@ bool hm_dataset_has_gaps(const hm_dataset *data, int layer);
 /* The first layer that takes 0 to 1, and whose rows are probabilities and stay so; or -1. */
 int hm_dataset_layer_of_probabilities(const hm_dataset *data);
 
-/* Describes each of a layer's columns, from evenly spread rows that are worth at most 256 MB of floats. */
+/* Describes each of a layer's columns, from evenly spread runs of rows that are worth at most 256 MB of floats. */
 HM_MUST_CHECK hm_status hm_dataset_describe(const hm_dataset *data, int layer, hm_column *columns, hm_error *error);
 
 typedef struct {
@@ -50,11 +55,19 @@ typedef struct {
     float *row;
     uint64_t *words;
     hm_buffer *probabilities; /* by layer */
+    /* For the layers that stream: */
+    char **encoded; /* by layer, room for the rows */
+    struct hm_wanted_row *wanted;
+    int64_t *rows_read, count_read; /* what that room holds, so that a monitor reads its rows only once */
 } hm_loader;
 
 hm_loader hm_loader_new(hm_arena *arena, const hm_dataset *data, int64_t capacity);
+/* For the rows of one layer alone. */
+hm_loader hm_loader_of_layer(hm_arena *arena, const hm_dataset *data, int layer, int64_t capacity);
 /* Makes the first `count` of `rows` ready to load. */
 HM_MUST_CHECK hm_status hm_loader_fetch(hm_loader *loader, int64_t count, hm_error *error);
+/* The same where the caller has put those that stream in `encoded`, each at its place. */
+void hm_loader_locate(hm_loader *loader, int64_t count, const int64_t *places);
 /* Loads as many ready rows as `out` has. Where it is bits and the data is not, the bits are drawn. A value that is
  * missing is loaded as 0, and is a 1 in the bits `gaps`, which may be NULL. */
 void hm_loader_load(hm_loader *loader, int layer, hm_noise noise, hm_buffer *out, hm_buffer *gaps);

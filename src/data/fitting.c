@@ -38,7 +38,7 @@ static hm_status fit_next(hm_arena *scratch, const hm_cluster *cluster, const hm
     const int64_t columns = hm_shape_product(hm_pipeline_shape(pipeline, ready), 0);
     const int64_t rows = hm_min(SLAB_ROWS, hm_divide_up(SLAB_VALUES, hm_max(columns, matrix->encoding.columns)));
     training_rows self = {{columns, rows, next_slab},
-                          hm_loader_new(scratch, train, rows),
+                          hm_loader_of_layer(scratch, train, layer, rows),
                           layer,
                           hm_cluster_share(cluster, train->rows),
                           .stored = HM_NEW(scratch, float, rows * matrix->encoding.columns)};

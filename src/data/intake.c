@@ -78,10 +78,11 @@ static void explain_misfit(const hm_intake *intake, float shown, float value, hm
 
 static hm_status run_steps(hm_intake *intake, const hm_slab *slab, hm_error *error) {
     const bool cuts = intake->steps.first == 0 && intake->expected.cuts_patches;
-    for (int64_t r = 0; cuts && r < slab->rows.count; r++)
-        intake->keys[r] =
-            hm_key_at(intake->expected.key,
-                      slab->ids ? (int64_t)XXH3_64bits(slab->ids[r], strlen(slab->ids[r])) : slab->rows.first + r);
+    for (int64_t r = 0; cuts && r < slab->rows.count; r++) {
+        const int64_t row = slab->list ? slab->list[r] : slab->rows.first + r;
+        intake->keys[r] = hm_key_at(intake->expected.key,
+                                    slab->ids ? (int64_t)XXH3_64bits(slab->ids[row], strlen(slab->ids[row])) : row);
+    }
     return hm_runner_apply(intake->runner, &(hm_runner_input){slab->values, slab->rows, intake->keys, slab->shape},
                            intake->values, error);
 }
@@ -103,6 +104,15 @@ hm_status hm_intake_rows(hm_intake *intake, const hm_slab *slab, const float **v
     explain_misfit(intake, is_raw && hm_intake_keeps_zeros(intake) ? slab->values[at] : made[at], made[at], error);
     const int64_t row = slab->rows.first * intake->patches + at / columns;
     return locate(pipeline ? row / hm_pipeline_patches(pipeline) : row, at % columns, error);
+}
+
+hm_status hm_intake_again(hm_intake *intake, const hm_slab *slab, const float **values, hm_error *error) {
+    if (intake->runner) HM_TRY(run_steps(intake, slab, error));
+    float *made = intake->runner ? intake->values : slab->values;
+    if (intake->encoding.storage == HM_FLOATS)
+        hm_round_as_bytes(made, slab->rows.count * intake->patches * intake->encoding.columns, intake->domain);
+    *values = made;
+    return HM_OK;
 }
 
 bool hm_intake_keeps_zeros(const hm_intake *intake) {

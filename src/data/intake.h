@@ -40,11 +40,14 @@ typedef struct {
     hm_range rows; /* counted from the first of all */
     int64_t columns;
     const hm_shape *shape;  /* of each row, where the pipeline takes any; or NULL */
-    const char *const *ids; /* of these rows; or NULL */
+    const char *const *ids; /* of all rows; or NULL */
+    const int64_t *list;    /* the rows, where they are not those from `rows.first` on; or NULL */
 } hm_slab;
 
 /* `*values` last until the next call, and have `patches` rows for each of the slab's. */
 HM_MUST_CHECK hm_status hm_intake_rows(hm_intake *intake, const hm_slab *slab, const float **values, hm_error *error);
+/* The same for rows that have passed before, and that the intake's encoding holds. It checks and hashes nothing. */
+HM_MUST_CHECK hm_status hm_intake_again(hm_intake *intake, const hm_slab *slab, const float **values, hm_error *error);
 
 /* Whether zeros would come out as they went in, so that a sparse row need only give its entries. */
 bool hm_intake_keeps_zeros(const hm_intake *intake);

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "data/readers/reader.h"
+#include "base/memory.h"
+#include "data/streaming/disk.h"
 
 static bool lists_values(hm_encoding encoding) { return encoding.storage != HM_PACKED_BITS || encoding.has_gaps; }
 
@@ -25,9 +26,17 @@ hm_row hm_matrix_row(const hm_matrix *matrix, int64_t row) {
     return hm_sparse_row(&sparse, row);
 }
 
+int64_t hm_matrix_gap_count(const hm_matrix *matrix, int64_t row) {
+    if (matrix->disk && row >= 0) return matrix->disk->gaps ? matrix->disk->gaps[row] : 0;
+    return hm_row_gap_count(matrix->encoding, hm_matrix_row(matrix, row));
+}
+
 static hm_status refuse_size(const hm_matrix *matrix, hm_error *error) {
-    return hm_fail(error, HM_BAD_INPUT, "%" PRId64 " rows of %" PRId64 " values do not fit in memory", matrix->rows,
-                   matrix->encoding.columns);
+    return hm_fail(error, HM_BAD_INPUT, "%" PRId64 " rows of %" PRId64 " values do not fit in memory%s", matrix->rows,
+                   matrix->encoding.columns,
+                   matrix->is_sparse ? ""
+                                     : "; `harmonium convert` writes a dense array as a file that streams, once it is "
+                                       "above data.memory");
 }
 
 hm_status hm_matrix_recode(hm_matrix *matrix, hm_encoding encoding, int64_t filled, hm_error *error) {
@@ -39,7 +48,8 @@ hm_status hm_matrix_recode(hm_matrix *matrix, hm_encoding encoding, int64_t fill
     matrix->is_sparse = false;
     matrix->encoding = encoding;
     float *row = HM_NEW(&old.values.own, float, encoding.columns);
-    const bool fits = row && hm_pool_allocate(&matrix->values, (size_t)matrix->rows, hm_encoded_bytes(encoding));
+    const bool fits = row && (double)matrix->rows * (double)hm_encoded_bytes(encoding) <= (double)hm_usable_memory() &&
+                      hm_pool_allocate(&matrix->values, (size_t)matrix->rows, hm_encoded_bytes(encoding));
     for (int64_t r = 0; fits && r < filled; r++) {
         hm_row_values(old.encoding, hm_matrix_row(&old, r), NAN, row);
         hm_encode(encoding, row, 1, encoded_row(matrix, r));
@@ -73,6 +83,8 @@ hm_status hm_matrix_take_entries(hm_matrix *matrix, hm_encoding encoding, const 
 }
 
 void hm_matrix_free(hm_matrix *matrix) {
+    if (matrix->disk) hm_disk_close(matrix->disk);
+    matrix->disk = NULL;
     hm_reader_close(matrix->reader);
     matrix->reader = NULL;
     hm_pool_free(&matrix->values);

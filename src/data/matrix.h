@@ -1,4 +1,4 @@
-/* One layer's rows of data, in memory, in the smallest form that holds them. */
+/* One layer's rows of data, in memory in the smallest form that holds them, or on disk. */
 #pragma once
 #include "base/domain.h"
 #include "cluster/node.h"
@@ -26,14 +26,16 @@ typedef struct {
     hm_pool values;
     bool is_sparse;
     int64_t entries;
+    struct hm_disk *disk; /* in place of those, where the values stay on disk */
 
     hm_cluster sharers;       /* the ranks that hold it together */
     hm_pool texts;            /* the names, words and ids */
-    struct hm_reader *reader; /* on the first of those ranks, until it is read */
+    struct hm_reader *reader; /* on the first of those ranks, until it is read; or on each, with `disk` */
 } hm_matrix;
 
-/* Safe from any thread. Row -1 is missing. */
+/* Safe from any thread. Row -1 is missing. The first is not for a matrix on disk. */
 hm_row hm_matrix_row(const hm_matrix *matrix, int64_t row);
+int64_t hm_matrix_gap_count(const hm_matrix *matrix, int64_t row);
 
 /* Local, for a matrix that is not shared yet. Makes it dense, in an encoding that holds its first `filled` rows. */
 HM_MUST_CHECK hm_status hm_matrix_recode(hm_matrix *matrix, hm_encoding encoding, int64_t filled, hm_error *error);

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "data/column_names.h"
+#include "data/streaming/disk.h"
 
 #define SHARE(matrix, field) hm_cluster_broadcast(&(matrix)->sharers, &(matrix)->field, sizeof(matrix)->field)
 
@@ -89,6 +90,17 @@ hm_status hm_matrix_open(hm_arena *arena, const hm_cluster *cluster, const hm_so
     return agree(matrix, unpack_texts(arena, matrix, error), error);
 }
 
+hm_status hm_matrix_leave_on_disk(hm_arena *arena, const hm_cluster *cluster, hm_reading reading, hm_matrix *matrix,
+                                  hm_error *error) {
+    if (!matrix->reader) HM_TRY(hm_source_open_as(arena, &matrix->source, reading, &matrix->reader, error));
+    const hm_placement *placement = hm_reader_placement(matrix->reader);
+    if (!placement) return hm_fail(error, HM_FAILED, "%s: it changed while it was being read", matrix->path);
+    matrix->disk = HM_NEW(arena, hm_disk, 1);
+    if (!matrix->disk) return hm_out_of_memory(error);
+    *matrix->disk = (hm_disk){.cluster = cluster, .placement = placement};
+    return HM_OK;
+}
+
 static hm_status read_entries(hm_arena *scratch, hm_matrix *matrix, hm_intake *intake, hm_error *error) {
     const hm_sparse *file = hm_reader_sparse(matrix->reader);
     hm_sparse made = *file;
@@ -128,7 +140,8 @@ static hm_status read_slabs(hm_arena *scratch, hm_matrix *matrix, hm_intake *int
                               {first, hm_min(most_rows, matrix->file_rows - first)},
                               hm_shape_product(&shape, 0),
                               any_shape ? &shape : NULL,
-                              matrix->ids.count ? matrix->ids.items + first : NULL};
+                              matrix->ids.count ? matrix->ids.items : NULL,
+                              NULL};
         HM_TRY(hm_reader_next(matrix->reader, raw, slab.rows.count, error));
         HM_TRY(in_file(matrix, take_slab(matrix, 0, intake, &slab, error), error));
     }
@@ -136,17 +149,16 @@ static hm_status read_slabs(hm_arena *scratch, hm_matrix *matrix, hm_intake *int
 }
 
 /* Rows with the same values are other data where they skip the steps, or where other ids place their patches. */
-static uint64_t fingerprint_of(const hm_matrix *matrix, const hm_intake *intake) {
-    const hm_pipeline *pipeline = intake->expected.pipeline;
-    uint64_t hash = intake->print.hash + (pipeline && hm_pipeline_length(pipeline));
-    for (int i = 0; intake->expected.cuts_patches && i < matrix->ids.count; i++)
+static hm_status take_fingerprint(hm_matrix *matrix, const hm_expectation *expected, hm_fingerprint print,
+                                  hm_error *error) {
+    uint64_t hash = print.hash + (expected->pipeline && hm_pipeline_length(expected->pipeline));
+    for (int i = 0; expected->cuts_patches && i < matrix->ids.count; i++)
         hash = XXH3_64bits_withSeed(matrix->ids.items[i], strlen(matrix->ids.items[i]), hash);
-    return hash;
+    matrix->fingerprint = hash;
+    return in_file(matrix, hm_refuse_scaling_twice(expected, print, error), error);
 }
 
 static hm_status read_file(hm_arena *scratch, hm_matrix *matrix, const hm_expectation *expected, hm_error *error) {
-    if (matrix->rows > HM_MAX_ROWS)
-        return hm_fail(error, HM_BAD_INPUT, "%s: its patches are more than the limit of 2^31 - 1 rows", matrix->path);
     hm_intake intake =
         hm_intake_new(scratch, expected, (hm_range){0, matrix->steps}, hm_shape_product(&matrix->row_shape, 0), true);
     if (hm_reader_sparse(matrix->reader) && hm_intake_keeps_zeros(&intake))
@@ -154,12 +166,19 @@ static hm_status read_file(hm_arena *scratch, hm_matrix *matrix, const hm_expect
     else
         HM_TRY(read_slabs(scratch, matrix, &intake, error));
     matrix->domain = intake.domain;
-    matrix->fingerprint = fingerprint_of(matrix, &intake);
-    return in_file(matrix, hm_refuse_scaling_twice(expected, intake.print, error), error);
+    return take_fingerprint(matrix, expected, intake.print, error);
 }
 
 static void note_draws(hm_matrix *matrix, const hm_pipeline *pipeline) {
     matrix->draws = pipeline && hm_pipeline_draws(pipeline) && matrix->encoding.storage != HM_PACKED_BITS;
+}
+
+static hm_status survey_disk(hm_matrix *matrix, const hm_expectation *expected, hm_error *error) {
+    hm_fingerprint print;
+    if (expected->pipeline) matrix->steps = hm_pipeline_ready(expected->pipeline);
+    HM_TRY(hm_disk_survey(matrix, expected, &print, error));
+    note_draws(matrix, expected->pipeline);
+    return agree(matrix, take_fingerprint(matrix, expected, print, error), error);
 }
 
 hm_status hm_matrix_read(hm_matrix *matrix, const hm_expectation *expected, hm_error *error) {
@@ -167,6 +186,10 @@ hm_status hm_matrix_read(hm_matrix *matrix, const hm_expectation *expected, hm_e
     if (pipeline) matrix->steps = matrix->sharers.size > 1 ? expected->unfitted : hm_pipeline_ready(pipeline);
     matrix->patches = pipeline ? hm_pipeline_patches(pipeline) : 1;
     matrix->rows = matrix->file_rows * matrix->patches;
+    if (matrix->rows > HM_MAX_ROWS)
+        return hm_fail(error, HM_BAD_INPUT, "%s: %s: its patches are more than the limit of 2^31 - 1 rows",
+                       matrix->source.place, matrix->path);
+    if (matrix->disk) return survey_disk(matrix, expected, error);
     hm_arena scratch = {0};
     const hm_status status = matrix->reader ? read_file(&scratch, matrix, expected, error) : HM_OK;
     hm_arena_free(&scratch);
@@ -219,6 +242,7 @@ static hm_status finish_part(hm_arena *scratch, hm_matrix *matrix, const hm_expe
 
 hm_status hm_matrix_finish(hm_matrix *matrix, const hm_expectation *expected, hm_error *error) {
     if (!expected->pipeline || matrix->steps == hm_pipeline_length(expected->pipeline)) return HM_OK;
+    if (matrix->disk) return survey_disk(matrix, expected, error);
     hm_arena scratch = {0};
     hm_matrix part = {0};
     const hm_status status = finish_part(&scratch, matrix, expected, &part, error);

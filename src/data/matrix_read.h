@@ -8,6 +8,10 @@
 /* Learns all that the file says of itself before its values. `reading` gives the width and `any_shapes`. */
 HM_MUST_CHECK hm_status hm_matrix_open(hm_arena *arena, const hm_cluster *cluster, const hm_source *source,
                                        hm_reading reading, hm_matrix *matrix, hm_error *error);
+/* Local, and made by all ranks or none, for a file whose rows are placed. The next two calls then check the values and
+ * keep none, and are collective over the whole cluster. */
+HM_MUST_CHECK hm_status hm_matrix_leave_on_disk(hm_arena *arena, const hm_cluster *cluster, hm_reading reading,
+                                                hm_matrix *matrix, hm_error *error);
 /* Reads the values through ready steps. It leaves fitted ones to hm_matrix_finish where that has more ranks for them.
  */
 HM_MUST_CHECK hm_status hm_matrix_read(hm_matrix *matrix, const hm_expectation *expected, hm_error *error);

@@ -64,6 +64,8 @@ void hm_describe_job(FILE *out, const json_t *result) {
     json_object_foreach (json_object_get(result, "missing"), name, item)
         fprintf(out, "  missing     %s: %lld training rows, and %lld values in the others\n", name,
                 hm_json_get_integer(item, "rows"), hm_json_get_integer(item, "values"));
+    json_object_foreach (json_object_get(result, "streams"), name, item)
+        fprintf(out, "  streams     %s: from %s\n", name, json_string_value(item));
     json_array_foreach (json_object_get(result, "stages"), i, item)
         fprintf(out, "  stages.%-4zu %s by %s: %lld updates of %lld rows\n", i, hm_json_get_text(item, "objective"),
                 hm_json_get_text(item, "sampler"), hm_json_get_integer(item, "updates"),

@@ -11,6 +11,8 @@
 #include "data/matrix_read.h"
 #include "data/preprocess/step.h"
 #include "data/splits.h"
+#include "data/streaming/disk.h"
+#include "run/residence.h"
 
 struct hm_held_matrix {
     hm_matrix matrix;
@@ -175,6 +177,8 @@ static hm_status read_feed(hm_inputs *inputs, const hm_feed *feed, bool preproce
                                            self.pathway ? hm_unfitted_steps(self.pathway) : 0,
                                            self.pathway && hm_cuts_patches(self.pathway),
                                            hm_key_new(inputs->job->data_seed, HM_FOR_PATCHES)};
+    HM_TRY(hm_choose_residence(inputs->context, inputs->arena, inputs->job->data_memory, self.reading,
+                               &self.held->expected, matrix, error));
     return agree(inputs, hm_matrix_read(matrix, &self.held->expected, error), error);
 }
 
@@ -304,6 +308,7 @@ size_t hm_inputs_bytes(const hm_inputs *inputs, bool once_a_node) {
         const hm_pool *const pools[] = {&held->matrix.values, &held->matrix.texts};
         for (size_t i = 0; i < HM_COUNT(pools); i++)
             if ((alone || pools[i]->window) == once_a_node) bytes += pools[i]->size;
+        if (held->matrix.disk && !once_a_node) bytes += hm_disk_bytes(held->matrix.disk);
     }
     return bytes;
 }

@@ -115,7 +115,7 @@ static hm_status open_npy(hm_reader *reader, const char *key, hm_error *error) {
     hm_packing packing;
     HM_TRY(hm_npy_read_header(reader, &packing, error));
     HM_TRY(hm_packed_open(reader, &packing, error));
-    if (!reader->stream.gzipped && !packing.column_major)
+    if (!reader->stream.gzipped && !reader->stream.member && !packing.column_major)
         hm_place_rows(reader, (hm_part){.element = packing.element, .offset = gztell(reader->stream.file)});
     return HM_OK;
 }

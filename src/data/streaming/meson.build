@@ -1,1 +1,1 @@
-streaming_sources = files('seeker.c', 'transfer.c')
+streaming_sources = files('cursor.c', 'disk.c', 'seeker.c', 'transfer.c', 'windows.c')

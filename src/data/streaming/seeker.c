@@ -123,12 +123,13 @@ static hm_status open_band(band *self, const hm_part *part, hm_error *error) {
 static hm_status read_band(band *self, const run *wanted, int64_t row, hm_error *error) {
     const hm_part *part = wanted->part;
     HM_TRY(open_band(self, part, error));
-    if (row >= self->rows.first && row < self->rows.first + self->rows.count) return HM_OK;
+    const bool is_held = row >= self->rows.first && row < self->rows.first + self->rows.count;
+    if (!is_held || row == wanted->rows.first) HM_TRY(hm_transfer_check_unchanged(&self->watch, error));
+    if (is_held) return HM_OK;
     const int64_t step = hm_min(part->chunk_rows, band_rows(part)), first = row / step * step;
     const int64_t end = hm_min(hm_divide_up(wanted->rows.first + wanted->rows.count, step) * step, part->rows.count);
     const hm_range rows = {first, hm_min(end - first, band_rows(part))};
     self->rows.count = 0;
-    HM_TRY(hm_transfer_check_unchanged(&self->watch, error));
     const hm_status status = hm_dataset_read(self->dataset, rows, self->elements, error);
     HM_TRY(hm_transfer_check_unchanged(&self->watch, error)); /* the better reason for a failure */
     HM_TRY(status);

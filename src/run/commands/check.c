@@ -12,6 +12,15 @@ static json_t *missing_of(const hm_training_plan *plan) {
     return missing;
 }
 
+static json_t *streams_of(const hm_training_plan *plan) {
+    const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
+    json_t *streams = json_object();
+    for (int i = 0; i < train->layer_count; i++)
+        if (hm_dataset_streams(train, i))
+            json_object_set_new(streams, plan->model.layers[i].name, hm_json_path(train->matrices[i]->path));
+    return streams;
+}
+
 static json_t *result_of(const hm_context *context, const hm_training_plan *plan) {
     const hm_model *model = &plan->model;
     const hm_dataset *splits = plan->inputs.splits;
@@ -31,11 +40,11 @@ static json_t *result_of(const hm_context *context, const hm_training_plan *plan
                                                 (json_int_t)hm_stage_updates(stage, splits[HM_TRAIN].rows), "batch",
                                                 (json_int_t)hm_stage_batch(stage, splits[HM_TRAIN].rows)));
     }
-    return json_pack("{so so so so sI so so so sI sI si}", "name", hm_json_path(plan->job.name), "output",
+    return json_pack("{so so so so sI so so so so sI sI si}", "name", hm_json_path(plan->job.name), "output",
                      hm_json_path(plan->output), "layers", layers, "connections", connections, "parameters",
-                     (json_int_t)hm_model_parameter_count(model), "rows", rows, "missing", missing_of(plan), "stages",
-                     stages, "bytes", (json_int_t)plan->bytes, "node_bytes", (json_int_t)plan->node_bytes, "ranks",
-                     context->cluster.size);
+                     (json_int_t)hm_model_parameter_count(model), "rows", rows, "missing", missing_of(plan), "streams",
+                     streams_of(plan), "stages", stages, "bytes", (json_int_t)plan->bytes, "node_bytes",
+                     (json_int_t)plan->node_bytes, "ranks", context->cluster.size);
 }
 
 hm_status hm_check(hm_context *context, const hm_job_request *request, hm_error *error) {
