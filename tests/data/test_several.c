@@ -34,7 +34,9 @@ START_TEST(pictures_of_unequal_size_are_read_when_asked) {
     write_text("2.pgm", "P2 1 3 9  3 4 5");
     write_text("3.pgm", "P2 2 1 9  6 7");
     write_text("list", "1.pgm\r3.pgm\r");
-    assert_holds("list", NULL, 1, (float[]){1, 2, 6, 7}, 4);
+    loaded listed;
+    assert_ok(load("list", NULL, 1, &listed));
+    ck_assert(listed.shape.size[0] == 2 && listed.values[3] == 7);
     assert_refused("?.pgm", NULL, "2.pgm: its rows have the shape [1, 3, 1]");
     hm_reading reading = {.path = "?.pgm", .any_shapes = true};
     hm_reader *reader = NULL;

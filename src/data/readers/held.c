@@ -39,24 +39,38 @@ typedef struct {
 
 static int by_column(const void *a, const void *b) { return ((const entry *)a)->column - ((const entry *)b)->column; }
 
-static void sort_row(entry *entries, int64_t count) {
+/* `spare` has room for the row. */
+static void sort_row(int32_t *columns, float *values, int64_t count, entry *spare) {
     int64_t sorted = 1;
-    while (sorted < count && entries[sorted - 1].column <= entries[sorted].column) sorted++;
-    if (sorted < count) qsort(entries, (size_t)count, sizeof *entries, by_column);
+    while (sorted < count && columns[sorted - 1] <= columns[sorted]) sorted++;
+    if (sorted >= count) return;
+    for (int64_t i = 0; i < count; i++) spare[i] = (entry){columns[i], values[i]};
+    qsort(spare, (size_t)count, sizeof *spare, by_column);
+    for (int64_t i = 0; i < count; i++) {
+        columns[i] = spare[i].column;
+        values[i] = spare[i].value;
+    }
 }
 
-/* `ends` has a zero for each row and one more; `entries` has room for all. */
-static void compress_rows(const hm_triplets *triplets, int64_t *ends, entry *entries, hm_sparse *matrix) {
+/* `ends` has a zero for each row and one more. `spare` has room for all entries, but only a row's worth is touched. */
+static void compress_rows(const hm_triplets *triplets, int64_t *ends, entry *spare, hm_sparse *matrix) {
+    int32_t *columns = matrix->indices;
+    float *values = matrix->values;
     for (int64_t i = 0; i < triplets->count; i++) ends[triplets->row[i] + 1]++;
     for (int64_t r = 0; r < triplets->rows; r++) ends[r + 1] += ends[r];
-    for (int64_t i = 0; i < triplets->count; i++)
-        entries[ends[triplets->row[i]]++] = (entry){triplets->column[i], triplets->value[i]};
+    for (int64_t i = 0; i < triplets->count; i++) {
+        const int64_t at = ends[triplets->row[i]]++;
+        columns[at] = triplets->column[i];
+        values[at] = triplets->value[i];
+    }
     for (int64_t r = 0, at = 0, kept = 0; r < triplets->rows; matrix->starts[++r] = kept) {
-        sort_row(entries + at, ends[r] - at);
+        sort_row(columns + at, values + at, ends[r] - at, spare);
         for (; at < ends[r]; at++) {
-            kept += kept == matrix->starts[r] || matrix->indices[kept - 1] != entries[at].column;
-            matrix->indices[kept - 1] = entries[at].column;
-            matrix->values[kept - 1] += entries[at].value;
+            const bool repeats = kept > matrix->starts[r] && columns[kept - 1] == columns[at];
+            const float sum = (repeats ? values[kept - 1] : 0) + values[at];
+            kept += !repeats;
+            columns[kept - 1] = columns[at];
+            values[kept - 1] = sum;
         }
     }
 }
@@ -74,9 +88,9 @@ hm_status hm_hold_triplets(hm_reader *reader, const hm_triplets *triplets, hm_er
     hm_sparse matrix = {rows, columns, HM_NEW(arena, int64_t, rows + 1), HM_NEW(arena, int32_t, count),
                         HM_NEW(arena, float, count)};
     int64_t *ends = HM_NEW(&scratch, int64_t, rows + 1);
-    entry *entries = HM_NEW(&scratch, entry, count);
+    entry *spare = HM_NEW(&scratch, entry, count);
     const bool fits = !arena->failed && !scratch.failed;
-    if (fits) compress_rows(triplets, ends, entries, &matrix);
+    if (fits) compress_rows(triplets, ends, spare, &matrix);
     hm_arena_free(&scratch);
     return fits ? hm_hold_sparse(reader, &matrix, error) : hm_out_of_memory(error);
 }

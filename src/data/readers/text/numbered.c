@@ -61,7 +61,7 @@ static hm_answer is_short_header(const hm_layout *layout, hm_range cells) {
         const summary below = summarise(layout, (hm_range){cell, 1});
         const float gap = below.least - hm_sampled_value(layout->sample, cell);
         const bool is_least = below.numbers && gap > 0 && is_least_of_column(layout, cell);
-        if (is_all_fractions(below) || (is_least && gap > (is_telling ? 1 : LONG_RUN))) return HM_UNSAID;
+        if (is_all_fractions(below) || (is_least && gap > (float)(is_telling ? 1 : LONG_RUN))) return HM_UNSAID;
         all_are_least &= is_least && !hm_counts_rows(layout->sample, layout->sample_count, cell);
     }
     return all_are_least ? HM_UNSAID : HM_NO;

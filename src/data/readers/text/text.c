@@ -94,7 +94,11 @@ hm_status hm_text_load(const char *path, hm_text *text, hm_error *error) {
 
 int64_t hm_text_count(hm_span span, char character) {
     int64_t count = 0;
-    for (const char *at = span.start; (at = memchr(at, character, (size_t)(span.end - at))); at++) count++;
+    for (const char *at = span.start; at < span.end;) {
+        uint8_t some = 0; /* so narrow that the loop is vectorised by bytes */
+        for (const char *end = at + hm_min(span.end - at, 3 << 6); at < end; at++) some += *at == character;
+        count += some;
+    }
     return count;
 }
 
