@@ -24,7 +24,7 @@ cli_environment = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 
-foreach name : ['same_bits', 'bad_input', 'queries', 'training', 'job_keys', 'run_folder', 'submit', 'command',
+foreach name : ['same_bits', 'preprocessing', 'bad_input', 'queries', 'training', 'job_keys', 'run_folder', 'submit', 'command',
                 'shipped', 'binary_formats', 'text_formats', 'convert', 'overwriting', 'splits', 'gaussian', 'fusion', 'data',
                 'streaming']
   # Finding leaks costs seconds for each start of MPI. The other files do it, on one rank and on several.

@@ -76,6 +76,8 @@ def stand_in_data(work, job):
         settings = pathway.get("input", {})
         make = grey_rows if settings.get("preprocess") else binary_rows
         rows = make(300, int(np.prod(settings.get("shape", 784))))
+        if any("patches" in step for step in settings.get("preprocess", [])):
+            rows = rows[:5].reshape(5, 28, 28)
         (work / f"{name}.gz").write_bytes(gzip.compress(idx_bytes(rows), compresslevel=1))
         splits = [split for split in ("train", "valid", "test") if name in job["data"].get(split, {})]
         overrides += [f"data.{split}.{name}={name}.gz" for split in splits]
