@@ -84,7 +84,7 @@ static hm_status join_on_ids(hm_arena *arena, hm_dictionary *all, hm_dataset *da
     data->ids = (hm_strings){ids.items, ids.count};
     data->joins = joins;
     for (int layer = data->layer_count - 1; layer >= 0; layer--)
-        if (joins[layer] && !shares_an_id(data, layer))
+        if (data->matrices[layer] && !shares_an_id(data, layer))
             return refuse(data->matrices[layer], error,
                           "shares no id with another input; its first is \"%s\", and ids must match letter for letter",
                           data->matrices[layer]->ids.items[0]);

@@ -130,7 +130,7 @@ hm_dataset dataset_of(const hm_model *model, const float *values, int64_t rows) 
         hm_matrix *matrix = HM_NEW(&arena, hm_matrix, 1);
         const int64_t columns = model->layers[layer].size;
         *matrix = (hm_matrix){
-            .rows = rows, .patches = 1, .encoding = {columns}, .domain = model->layers[layer].units->domain};
+            .rows = rows, .patches = 1, .encoding.columns = columns, .domain = model->layers[layer].units->domain};
         for (int64_t r = 0; r < rows; r++)
             ck_assert_int_lt(hm_survey(values + r * visible, columns, matrix->domain, &matrix->encoding), 0);
         const size_t bytes = hm_encoded_bytes(matrix->encoding);
