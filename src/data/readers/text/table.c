@@ -279,7 +279,8 @@ static const char *find_total(const table *self) {
     const char separator = self->layout.separator, *end = body.end;
     while (end > body.start && (hm_ends_token(end[-1]) || end[-1] == separator)) end--;
     const char *line = memrchr(body.start, '\n', (size_t)(end - body.start));
-    if (!line++) return NULL;
+    if (!line) return NULL;
+    line++;
     hm_cell first;
     hm_scan_cell(line, separator, &first);
     const bool is_total = self->layout.cells > 1 && hm_span_is_any(first.text, TOTALS) &&
