@@ -15,5 +15,3 @@ void hm_round_as_bytes(float *values, int64_t count, hm_domain domain);
 static inline hm_encoding hm_wider_encoding(hm_encoding a, hm_encoding b) {
     return (hm_encoding){a.columns, a.storage > b.storage ? a.storage : b.storage, a.has_gaps || b.has_gaps};
 }
-
-static inline bool hm_is_of_probabilities(hm_domain domain) { return domain.least == 0 && domain.most == 1; }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "evaluate/quadratic.h"
 #include "infer/annealing.h"
 
 enum { DEFAULT_CHAINS = 512, FIRST_STEPS = 10000, LENGTHENING = 3, LAST_STEPS = 90000 };
@@ -87,6 +88,7 @@ static hm_estimate judge(const ais *run, double *all) {
 }
 
 static hm_status prepare(hm_arena *arena, const hm_model *model, const hm_dataset *data, ais *run, hm_error *error) {
+    HM_TRY(hm_integrate_quadratic(model, &(double){0}, error));
     const hm_range share = hm_cluster_share(run->cluster, run->chain_count);
     run->chains = hm_batch_new(arena, model, NULL, HM_FOR_RESULTS, share);
     if (data && data->rows) run->loader = hm_loader_new(arena, data, share.count);

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "infer/batch.h"
+#include "evaluate/enumeration.h"
+#include "evaluate/quadratic.h"
 
 /* A state is a low part plus a high part, and so are its own energy and the fields that it gives the other side.
  * The low parts' are found once. A block is every low part with each of a few high parts.
@@ -13,69 +14,67 @@ enum { LOW_STATES = 256, BLOCK_HIGHS = 64, BLOCK_STATES = LOW_STATES * BLOCK_HIG
 
 typedef struct {
     hm_batch batch;
+    hm_digits digits;
+    const hm_own *terms; /* the model's, by layer */
+    float *row;
     hm_buffer *fields; /* by layer */
     double own_terms[LOW_STATES];
 } part;
 
-static double log2_states(const hm_model *model, hm_side side) {
-    return hm_model_is_continuous(model, side) ? INFINITY : (double)hm_model_side_size(model, side);
-}
-
 static hm_side smaller_side(const hm_model *model) {
-    return log2_states(model, HM_VISIBLE) < log2_states(model, HM_HIDDEN) ? HM_VISIBLE : HM_HIDDEN;
+    return hm_log2_states(model, HM_VISIBLE) < hm_log2_states(model, HM_HIDDEN) ? HM_VISIBLE : HM_HIDDEN;
 }
 
 double hm_exact_log2_cost(const hm_model *model) {
+    if (hm_is_all_gaussian(model)) return 0; /* a formula, which AIS would need too, to know that Z is finite */
     const hm_side side = smaller_side(model);
-    return log2_states(model, side) + log2(fmax(64, (double)hm_model_side_size(model, !side)));
+    return hm_log2_states(model, side) + log2(fmax(64, (double)hm_model_side_size(model, !side)));
 }
 
 hm_status hm_exact_check(const hm_model *model, hm_error *error) {
     if (hm_exact_log2_cost(model) <= HM_EXACT_LIMIT) return HM_OK;
+    if (isinf(hm_exact_log2_cost(model)))
+        return hm_fail(error, HM_BAD_INPUT, "neither side has states that an exact sum could list; use the method ais");
     return hm_fail(error, HM_BAD_INPUT, "an exact sum over 2^%.0f states is out of reach; use the method ais",
-                   log2_states(model, smaller_side(model)));
+                   hm_log2_states(model, smaller_side(model)));
 }
 
-static part part_new(hm_arena *arena, const hm_model *model, int64_t rows) {
-    const part made = {hm_batch_new(arena, model, NULL, HM_FOR_RESULTS, (hm_range){0, rows}),
+static part part_new(hm_arena *arena, const hm_model *model, hm_digits digits, const hm_own *terms, int64_t rows) {
+    const part made = {hm_batch_new(arena, model, NULL, HM_FOR_SPELLING, (hm_range){0, rows}), digits, terms,
+                       HM_NEW(arena, float, hm_model_widest_layer(model)),
                        .fields = HM_NEW(arena, hm_buffer, model->layer_count)};
     for (int i = 0; made.fields && i < model->layer_count; i++)
         made.fields[i] = hm_buffer_new(arena, HM_REALS, rows, model->layers[i].size);
     return made;
 }
 
-/* Row r is the state (rows.first + r) * step, whose bits go to the units of the side's layers in turn.
- * A base of the model's own biases leaves them out of the fields. */
-static void take_states(part *self, hm_range rows, int64_t step, const hm_heat *heat, hm_totals *totals) {
-    const hm_model *model = self->batch.model;
-    const hm_side side = smaller_side(model);
+/* A base of the model's own terms leaves them out of the fields. */
+static void take_states(part *self, hm_range rows, const hm_heat *heat, hm_totals *totals) {
+    const hm_side side = smaller_side(self->batch.model);
     hm_batch_move(&self->batch, rows);
-    for (int i = 0, shift = 0; i < model->layer_count; i++) {
-        if (model->layers[i].side != side) continue;
-        for (int64_t r = 0; r < rows.count; r++) {
-            const uint64_t word =
-                (uint64_t)((rows.first + r) * step) >> shift & ((UINT64_C(1) << model->layers[i].size) - 1);
-            hm_buffer_write_bits(&self->batch.layers[i].state, r, &word);
-        }
-        shift += (int)model->layers[i].size;
-    }
+    hm_spell_states(&self->batch, side, self->digits, self->row);
     hm_batch_update(&self->batch, hm_other_side(side),
                     &(hm_pass){.heat = heat, .unrounded = true, .fields = self->fields});
     memset(self->own_terms, 0, sizeof self->own_terms);
     hm_batch_add_own_terms(&self->batch, side, NULL, 1, totals);
+    if (self->batch.lengths.data) /* they are all equal */
+        hm_batch_add_own_terms(&self->batch, side, self->terms,
+                               hm_buffer_total(&self->batch.lengths) / (double)self->batch.lengths.columns - 1, totals);
     hm_totals_drain(totals, rows.count, self->own_terms);
 }
 
-static double log_sum_of_block(const part *low, part *high, hm_range highs, hm_totals *totals, double *values) {
+static double log_sum_of_block(part *low, part *high, hm_range highs, hm_totals *totals, double *values) {
     const hm_model *model = low->batch.model;
     const hm_side summed = hm_other_side(smaller_side(model));
     const int64_t lows = low->batch.rows.count;
-    take_states(high, highs, lows, NULL, totals);
+    take_states(high, highs, NULL, totals);
     for (int64_t h = 0; h < highs.count; h++) {
-        for (int i = 0; i < model->layer_count; i++)
+        for (int i = 0; i < model->layer_count; i++) {
+            hm_layer_update update = hm_batch_plain_update(&low->batch, i);
+            update.tally = (hm_tally){totals, HM_NORMALISER, 1};
             if (model->layers[i].side == summed)
-                hm_kernel_sum_out(model->layers[i].units->formula, model->layers[i].own.terms, &low->fields[i],
-                                  &high->fields[i], h, totals);
+                hm_kernel_update_shifted(&update, &low->fields[i], &high->fields[i], h);
+        }
         for (int64_t l = 0; l < lows; l++) values[h * lows + l] = low->own_terms[l] + high->own_terms[h];
         hm_totals_drain(totals, lows, values + h * lows);
     }
@@ -84,10 +83,12 @@ static double log_sum_of_block(const part *low, part *high, hm_range highs, hm_t
 
 static hm_status enumerate(hm_arena *arena, const hm_cluster *cluster, const hm_model *model, hm_supervisor *supervisor,
                            double *log_z, hm_error *error) {
-    const int64_t states = INT64_C(1) << hm_model_side_size(model, smaller_side(model));
-    const int64_t lows = hm_min(states, LOW_STATES), highs = states / lows, blocks = hm_divide_up(highs, BLOCK_HIGHS);
-    part low = part_new(arena, model, lows), high = part_new(arena, model, BLOCK_HIGHS);
+    const hm_digits lows = hm_digits_from(model, smaller_side(model), 0, LOW_STATES);
+    const hm_digits highs = hm_digits_from(model, smaller_side(model), lows.sites.count, INT64_MAX);
+    const int64_t blocks = hm_divide_up(highs.states, BLOCK_HIGHS);
     hm_own *terms = HM_NEW(arena, hm_own, model->layer_count);
+    part low = part_new(arena, model, lows, terms, lows.states),
+         high = part_new(arena, model, highs, terms, BLOCK_HIGHS);
     hm_totals *totals = hm_totals_new(arena, LOW_STATES, hm_model_widest_layer(model));
     double *values = HM_NEW(arena, double, BLOCK_STATES), *sums = HM_NEW(arena, double, cluster->size);
     int64_t done = 0;
@@ -99,10 +100,10 @@ static hm_status enumerate(hm_arena *arena, const hm_cluster *cluster, const hm_
     if (supervisor) HM_TRY(supervisor->restore(supervisor, &state, error));
 
     for (int i = 0; i < model->layer_count; i++) terms[i] = model->layers[i].own;
-    take_states(&low, (hm_range){0, lows}, 1, &(hm_heat){1, terms}, totals);
+    take_states(&low, (hm_range){0, lows.states}, &(hm_heat){1, .base = terms}, totals);
     while (done < blocks) {
         const int64_t count = hm_min(cluster->size, blocks - done), first = (done + cluster->rank) * BLOCK_HIGHS;
-        const hm_range mine = {first, hm_min(BLOCK_HIGHS, highs - first)};
+        const hm_range mine = {first, hm_min(BLOCK_HIGHS, highs.states - first)};
         const double sum = mine.count > 0 ? log_sum_of_block(&low, &high, mine, totals, values) : 0;
         hm_cluster_join(cluster, &sum, sums, count, sizeof sum);
         for (int64_t i = 0; i < count; i++) *log_z = hm_log_sum_exp((double[]){*log_z, sums[i]}, 2);
@@ -117,6 +118,7 @@ static hm_status enumerate(hm_arena *arena, const hm_cluster *cluster, const hm_
 hm_status hm_exact_log_z(const hm_cluster *cluster, const hm_model *model, hm_supervisor *supervisor, double *log_z,
                          hm_error *error) {
     HM_TRY(hm_exact_check(model, error));
+    if (hm_is_all_gaussian(model)) return hm_cluster_agree(cluster, hm_integrate_quadratic(model, log_z, error), error);
     hm_arena arena = {0};
     const hm_status status = enumerate(&arena, cluster, model, supervisor, log_z, error);
     hm_arena_free(&arena);

@@ -1,1 +1,1 @@
-sources = files('ais.c', 'exact.c', 'monitor.c', 'scorer.c', 'verdict.c')
+sources = files('ais.c', 'enumeration.c', 'exact.c', 'monitor.c', 'quadratic.c', 'scorer.c', 'verdict.c')

@@ -1,5 +1,7 @@
 #include "evaluate/monitor.h"
 
+#include <math.h>
+
 enum { FILLING_SWEEPS = 10 };
 
 struct hm_monitor {
@@ -72,6 +74,7 @@ hm_status hm_monitor_read(hm_monitor *monitor, hm_readings *readings, hm_error *
         mean.reconstruction_error += monitor->all[row].reconstruction_error / (double)monitor->rows;
         mean.hidden_activity += monitor->all[row].hidden_activity / (double)monitor->rows;
     }
+    if (hm_model_needs_energy(batch->model, "", &(hm_error){0}) != HM_OK) mean.free_energy = NAN;
     *readings = mean;
     return HM_OK;
 }

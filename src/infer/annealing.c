@@ -1,15 +1,18 @@
 #include "infer/annealing.h"
 
+#include <math.h>
+
 enum { FITTING_CHAINS = 256, FITTING_STEPS = 1000 };
 
 void hm_anneal_start(hm_batch *chains, const hm_base *base, hm_key key) {
-    hm_batch_update(chains, HM_VISIBLE, &(hm_pass){.draws = true, .key = key, .heat = &(hm_heat){0, base->terms}});
+    hm_batch_update(chains, HM_VISIBLE,
+                    &(hm_pass){.draws = true, .key = key, .heat = &(hm_heat){0, .base = base->terms}});
 }
 
 void hm_anneal_step(hm_batch *chains, const hm_base *base, float from, float to, hm_key key, hm_totals *totals) {
     const double rise = (double)to - from;
     if (totals) hm_batch_add_own_terms(chains, HM_VISIBLE, base->gaps, rise, totals);
-    hm_pass pass = {.draws = true, .key = key, .heat = &(hm_heat){to, base->terms}, .repeats = true};
+    hm_pass pass = {.draws = true, .key = key, .heat = &(hm_heat){to, .base = base->terms}, .repeats = true};
     pass.tally = (hm_tally){totals, HM_RISE, rise};
     hm_batch_update(chains, HM_HIDDEN, &pass);
     pass.tally = (hm_tally){0};
@@ -24,9 +27,10 @@ void hm_anneal(hm_batch *chains, const hm_base *base, int64_t steps, hm_key key)
 
 static void describe_chains(const hm_batch *chains, int index, float *row, hm_column *columns) {
     const hm_layer *layer = &chains->model->layers[index];
+    const hm_buffer values = hm_as_data(chains->layers[index].state);
     for (int64_t i = 0; i < layer->size; i++) columns[i] = (hm_column){.count = FITTING_CHAINS};
     for (int64_t r = 0; r < FITTING_CHAINS; r++) {
-        hm_layer_read(layer, &chains->layers[index].state, (hm_range){r, 1}, row);
+        hm_layer_read(layer, &values, (hm_range){r, 1}, row);
         for (int64_t i = 0; i < layer->size; i++) {
             columns[i].mean += (double)row[i] / FITTING_CHAINS;
             columns[i].variance += (double)row[i] * row[i] / FITTING_CHAINS;
@@ -51,6 +55,7 @@ static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset 
                      hm_error *error) {
     const bool samples = !model->knows_data && !covers_inputs(model, data);
     const int64_t widest = hm_model_widest_layer(model);
+    const int counted = hm_model_layer_with_lengths(model);
     hm_batch chains = hm_batch_new(scratch, model, NULL, HM_FOR_RESULTS, (hm_range){0, samples ? FITTING_CHAINS : 1});
     hm_totals *totals = hm_totals_new(scratch, 1, widest);
     float *row = HM_NEW(scratch, float, widest);
@@ -62,6 +67,8 @@ static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset 
         const hm_layer *layer = &model->layers[i];
         if (!has_weights(model)) {
             hm_own_blend(&base->terms[i], 0, &layer->own, 1);
+            if (layer->side == HM_HIDDEN && counted >= 0) /* lengths do not multiply a base */
+                hm_kernel_blend(base->terms[i].terms, 0, layer->own.terms, roundf(model->layers[counted].mean_length));
         } else if (layer->data_mean.data) {
             hm_own_blend(&base->terms[i], 0, &layer->independent, 1);
         } else if (layer->side == HM_VISIBLE) {
@@ -74,7 +81,7 @@ static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset 
     }
     base->log_z = hm_model_log_z_offset(model);
     hm_batch_move(&chains, (hm_range){0, 1});
-    const hm_pass sum_out = {.heat = &(hm_heat){0, base->terms}, .tally = {totals, HM_NORMALISER, 1}};
+    const hm_pass sum_out = {.heat = &(hm_heat){0, .base = base->terms}, .tally = {totals, HM_NORMALISER, 1}};
     hm_batch_update(&chains, HM_VISIBLE, &sum_out);
     hm_batch_update(&chains, HM_HIDDEN, &sum_out);
     hm_totals_drain(totals, 1, &base->log_z);

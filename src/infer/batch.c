@@ -1,5 +1,7 @@
 #include "infer/batch.h"
 
+#include <math.h>
+
 #include "data/shuffle.h"
 
 static void add_input(hm_arena *arena, hm_batch *batch, const hm_connection *connection, hm_direction direction) {
@@ -17,20 +19,29 @@ static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int inde
     const hm_form drawn = layer->units->form,
                   graded = use == HM_FOR_STATISTICS && drawn != HM_REALS ? HM_FRACTIONS : HM_REALS;
     const hm_matrix *matrix = data ? data->matrices[index] : NULL;
-    const bool is_drawn = !matrix || hm_dataset_is_binary(data, index) || (matrix->draws && use != HM_FOR_FEATURES);
-    return (hm_batch_layer){
-        .state = hm_buffer_new(arena, is_drawn ? drawn : graded, rows, layer->size),
+    const bool has_probabilities =
+        matrix && hm_is_of_probabilities(hm_layer_domain(layer)) && !hm_dataset_is_binary(data, index);
+    const bool is_graded = use == HM_FOR_SPELLING || (has_probabilities && (!matrix->draws || use == HM_FOR_FEATURES));
+    hm_batch_layer made = {
+        .state = hm_buffer_new(arena, is_graded ? graded : drawn, rows, layer->size),
         .mean = hm_buffer_new(arena, graded, rows, layer->size),
+        .scratch = hm_scratch_new(arena, layer->units->formula, rows, layer->size),
         .inputs = HM_NEW(arena, hm_input *, model->connection_count),
         .gaps = hm_buffer_new(arena, HM_BITS, rows, layer->size),
         .spare = hm_buffer_new(arena, drawn, rows, layer->size),
     };
+    for (int k = 1; use == HM_FOR_STATISTICS && layer->side == HM_HIDDEN && k < hm_layer_learnt_terms(layer); k++)
+        made.moments[k - 1] = hm_buffer_new(arena, HM_REALS, rows, layer->size);
+    return made;
 }
 
 hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use, hm_range rows) {
     const bool has_reals = hm_model_is_continuous(model, HM_VISIBLE) || hm_model_is_continuous(model, HM_HIDDEN);
     hm_batch batch = {model, rows, HM_NEW(arena, hm_batch_layer, model->layer_count),
-                      has_reals && use != HM_FOR_STATISTICS};
+                      .unrounded = has_reals && use != HM_FOR_STATISTICS};
+    const int counted = hm_model_layer_with_lengths(model);
+    if (counted >= 0) batch.lengths = hm_buffer_new(arena, HM_REALS, 1, rows.count);
+    if (batch.lengths.data) hm_buffer_fill(&batch.lengths, roundf(model->layers[counted].mean_length));
     if (!batch.layers) return batch;
     for (int i = 0; i < model->layer_count; i++) batch.layers[i] = layer_new(arena, model, i, data, use, rows.count);
     for (int i = 0; i < model->connection_count; i++) {
@@ -42,8 +53,29 @@ hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *
 
 void hm_batch_move(hm_batch *batch, hm_range rows) {
     batch->rows = rows;
-    for (hm_batch_layer *each = batch->layers; each < batch->layers + batch->model->layer_count; each++)
+    for (hm_batch_layer *each = batch->layers; each < batch->layers + batch->model->layer_count; each++) {
         each->state.rows = each->mean.rows = each->gaps.rows = each->spare.rows = rows.count;
+        for (int k = 0; k < HM_MOST_TERMS - 1; k++) each->moments[k].rows = rows.count;
+    }
+}
+
+hm_layer_update hm_batch_plain_update(hm_batch *batch, int index) {
+    const hm_layer *layer = &batch->model->layers[index];
+    const bool has_lengths = batch->lengths.data && (layer->side == HM_HIDDEN || layer->units->have_lengths);
+    return (hm_layer_update){
+        .formula = layer->units->formula,
+        .states = layer->states,
+        .rows = batch->rows.count,
+        .own = layer->own.terms,
+        .beta = 1,
+        .lengths = has_lengths ? &batch->lengths : NULL,
+        .scratch = &batch->layers[index].scratch,
+    };
+}
+
+void hm_batch_measure_lengths(hm_batch *batch) {
+    const int counted = hm_model_layer_with_lengths(batch->model);
+    if (counted >= 0) hm_kernel_sum_rows(&batch->layers[counted].state, NULL, 0, &batch->lengths);
 }
 
 static void load_layer(hm_batch *batch, int index, hm_loader *loader, hm_key key) {
@@ -51,21 +83,22 @@ static void load_layer(hm_batch *batch, int index, hm_loader *loader, hm_key key
     hm_batch_layer *states = &batch->layers[index];
     const bool given = loader->data->matrices[index];
     states->has_gaps = !given || hm_dataset_has_gaps(loader->data, index);
+    hm_buffer data = hm_as_data(states->state);
     if (given)
-        hm_loader_load(loader, index, (hm_noise){key, batch->rows.first}, &states->state,
+        hm_loader_load(loader, index, (hm_noise){key, batch->rows.first}, &data,
                        states->has_gaps ? &states->gaps : NULL);
     else
         hm_buffer_fill(&states->gaps, 1);
     if (given && layer->units->have_deviation) hm_kernel_scale_columns(&states->state, &layer->deviation, true);
+    if (layer->units->have_lengths)
+        hm_kernel_sum_rows(&states->state, states->has_gaps ? &states->gaps : NULL, roundf(layer->mean_length),
+                           &batch->lengths);
     if (!states->has_gaps) return;
-    hm_kernel_update(&(hm_layer_update){
-        .formula = layer->units->formula,
-        .rows = batch->rows.count,
-        .own = (layer->data_mean.data ? &layer->independent : &layer->own)->terms,
-        .beta = 1,
-        .noise = {hm_key_at(key, 0), batch->rows.first},
-        .draws = &states->spare,
-    });
+    hm_layer_update update = hm_batch_plain_update(batch, index);
+    if (layer->data_mean.data) update.own = layer->independent.terms;
+    update.noise = (hm_noise){hm_key_at(key, 0), batch->rows.first};
+    update.draws = &states->spare;
+    hm_kernel_update(&update);
     hm_kernel_merge(&states->state, &states->spare, &states->gaps, true);
 }
 
@@ -92,31 +125,34 @@ hm_status hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key, hm_e
     return HM_OK;
 }
 
-void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass) {
-    for (int i = 0; i < batch->model->layer_count; i++) {
-        const hm_layer *layer = &batch->model->layers[i];
-        hm_batch_layer *states = &batch->layers[i];
-        if (layer->side != side || (pass->only_gaps && !states->has_gaps)) continue;
-        hm_buffer *draws = pass->only_gaps ? &states->spare : &states->state;
-        const bool independent = pass->heat && pass->heat->beta == 0 && pass->tally.kind != HM_RISE;
-        hm_kernel_update(&(hm_layer_update){
-            .formula = layer->units->formula,
-            .rows = batch->rows.count,
-            .inputs = states->inputs,
-            .input_count = independent ? 0 : states->input_count,
-            .own = layer->own.terms,
-            .base = pass->heat ? pass->heat->base[i].terms : NULL,
-            .beta = pass->heat ? pass->heat->beta : 1,
-            .unrounded = pass->unrounded || batch->unrounded,
-            .repeats = pass->repeats,
-            .noise = {hm_key_at(pass->key, i), batch->rows.first},
-            .draws = pass->draws ? draws : NULL,
-            .means = pass->means ? &states->mean : NULL,
-            .tally = pass->tally,
-            .fields = pass->fields ? &pass->fields[i] : NULL,
-        });
-        if (pass->draws && pass->only_gaps) hm_kernel_merge(&states->state, draws, &states->gaps, true);
+static void update_layer(hm_batch *batch, int index, const hm_pass *pass) {
+    hm_batch_layer *states = &batch->layers[index];
+    const hm_heat *heat = pass->heat;
+    hm_layer_update update = hm_batch_plain_update(batch, index);
+    const bool independent = heat && !heat->betas && heat->beta == 0 && pass->tally.kind != HM_RISE;
+    update.inputs = states->inputs;
+    update.input_count = independent ? 0 : states->input_count;
+    if (heat) {
+        update.base = heat->base[index].terms;
+        update.beta = heat->beta;
+        update.betas = heat->betas;
     }
+    update.unrounded = pass->unrounded || batch->unrounded;
+    update.repeats = pass->repeats;
+    update.noise = (hm_noise){hm_key_at(pass->key, index), batch->rows.first};
+    if (pass->draws) update.draws = pass->only_gaps ? &states->spare : &states->state;
+    if (pass->means) update.means = &states->mean;
+    if (states->moments->data) update.moments = states->moments;
+    update.tally = pass->tally;
+    if (pass->fields) update.fields = &pass->fields[index];
+    hm_kernel_update(&update);
+    if (pass->draws && pass->only_gaps) hm_kernel_merge(&states->state, &states->spare, &states->gaps, true);
+}
+
+void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass) {
+    for (int i = 0; i < batch->model->layer_count; i++)
+        if (batch->model->layers[i].side == side && (!pass->only_gaps || batch->layers[i].has_gaps))
+            update_layer(batch, i, pass);
 }
 
 void hm_batch_sweep(hm_batch *batch, hm_side last, int64_t sweeps, hm_key key, bool means) {
@@ -154,9 +190,10 @@ void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_own *t
                             hm_totals *totals) {
     for (int i = 0; i < batch->model->layer_count; i++) {
         const hm_layer *layer = &batch->model->layers[i];
-        if (layer->side == side)
-            hm_totals_add_own(totals, layer->units->formula, &batch->layers[i].state,
-                              (terms ? &terms[i] : &layer->own)->terms, factor);
+        const hm_buffer *state = &batch->layers[i].state;
+        if (layer->side != side) continue;
+        hm_totals_add_own(totals, layer->units->formula, state, (terms ? &terms[i] : &layer->own)->terms, factor);
+        if (!terms && layer->units->have_ways) hm_totals_add_ways(totals, state, layer->states, factor);
     }
 }
 

@@ -7,6 +7,8 @@
 typedef struct {
     hm_buffer state; /* data or draws: what the neighbours see */
     hm_buffer mean;
+    hm_buffer moments[HM_MOST_TERMS - 1]; /* the means of further features, where a gradient needs them */
+    hm_buffer scratch;
     hm_input **inputs;
     int input_count;
     bool has_gaps;   /* the rows that were loaded may lack values */
@@ -18,7 +20,8 @@ typedef struct {
     const hm_model *model;
     hm_range rows; /* global rows, which choose the random numbers */
     hm_batch_layer *layers;
-    bool unrounded; /* reals go up through the stored weights, so a chain must come down through those too */
+    hm_buffer lengths; /* by row, if a layer has them: from the rows that were loaded, and otherwise the mean one */
+    bool unrounded;    /* reals go up through the stored weights, so a chain must come down through those too */
 } hm_batch;
 
 /* What a batch is for, which decides how it keeps values that are not draws. */
@@ -26,6 +29,7 @@ typedef enum {
     HM_FOR_STATISTICS, /* as fractions, which sum exactly over rows */
     HM_FOR_RESULTS,    /* as reals */
     HM_FOR_FEATURES,   /* as reals, and data that would be binarized by sampling stays as its probabilities */
+    HM_FOR_SPELLING,   /* as reals, and so are all states: they are written, and never drawn */
 } hm_batch_use;
 
 /* `data` is what will be loaded into it; NULL if every state is a draw. */
@@ -40,10 +44,14 @@ HM_MUST_CHECK hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, 
 /* Loads the rows that a shuffle by `key` puts at the batch's own rows. */
 HM_MUST_CHECK hm_status hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key, hm_error *error);
 
+/* Finds the lengths again from the states, after those were restored or copied. */
+void hm_batch_measure_lengths(hm_batch *batch);
+
 /* A model between independent units and the full one:  E = (1 - beta) E_base + beta E_model. */
 typedef struct {
     float beta;
-    const hm_own *base; /* by layer */
+    const hm_own *base;     /* by layer */
+    const hm_buffer *betas; /* by row, in place of `beta`; or NULL */
 } hm_heat;
 
 typedef struct {
@@ -56,6 +64,8 @@ typedef struct {
     hm_buffer *fields; /* by layer; as in hm_layer_update */
 } hm_pass;
 
+/* A layer's update under the model itself, with no inputs and no outputs. */
+hm_layer_update hm_batch_plain_update(hm_batch *batch, int layer);
 /* Updates each layer of a side from its neighbours' states. */
 void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass);
 /* Block Gibbs sweeps, each ending on the side `last`. With `means`, the last update of that side leaves them too. */
@@ -65,7 +75,8 @@ bool hm_batch_row_has_gaps(const hm_batch *batch, int64_t row);
 bool hm_batch_has_gaps(const hm_batch *batch);
 /* Gibbs sweeps over the other side and the gaps in the rows of `given`, ending on those gaps. */
 void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key);
-/* Adds factor * (minus the own energy of a side's states), under these terms by layer or, for NULL, the model's. */
+/* Adds factor * (minus the own energy of a side's states), under these terms by layer or, for NULL, the model's.
+ * Only the latter counts the ways to a binomial count, which are never tempered. Lengths do not enter. */
 void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_own *terms, double factor, hm_totals *totals);
 /* Adds factor * (minus the free energy of a side's states), which sums the other side out, but for a constant. */
 void hm_batch_add_log_weight(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals);

@@ -56,19 +56,19 @@ static const char *default_chains(const hm_checker *checker, const hm_node *samp
     return hm_node_find(sampler->parent, "batch")->text;
 }
 
-/* Real states have no bound, so the largest rate at which SGD is stable depends on the data and on the layers' sizes.
+/* The largest rate at which SGD is stable depends on the data and on the layers' sizes, unless all states are 0 or 1.
  */
-static bool has_real_units(const hm_node *node) {
+static bool has_wide_states(const hm_node *node) {
     if (node->name && strcmp(node->name, "units") == 0 && node->kind == HM_NODE_SCALAR)
-        return hm_word_index(HM_WORDS("gaussian"), node->text) >= 0;
+        return hm_word_index(HM_WORDS("bernoulli", "softmax"), node->text) < 0;
     for (const hm_node *child = node->first; child; child = child->next)
-        if (has_real_units(child)) return true;
+        if (has_wide_states(child)) return true;
     return false;
 }
 
 static const char *default_optimizer(const hm_checker *checker, const hm_node *optimizer) {
     (void)checker;
-    return has_real_units(hm_node_find(hm_node_root(optimizer), "model")) ? "adam" : "sgd";
+    return has_wide_states(hm_node_find(hm_node_root(optimizer), "model")) ? "adam" : "sgd";
 }
 
 static const char *default_rate(const hm_checker *checker, const hm_node *optimizer) {
@@ -150,16 +150,22 @@ static const hm_setting step_keys[] = {
     {0},
 };
 
-#define UNITS "units", "The type of the units.", WORD("bernoulli"), .fallback = "bernoulli"
+#define FOR_UNITS(...) .needs = {"units", HM_WORDS(__VA_ARGS__)}
+#define UNITS                                                                                                          \
+    "units", "The type of the units.",                                                                                 \
+        WORD("bernoulli", "spin", "binomial", "softmax", "replicated_softmax", "gaussian", "relu", "drelu", "nrelu"),  \
+        .fallback = "bernoulli"
+#define STATES "states", "Of each site.", INTEGER(2, 65536), FOR_UNITS("softmax")
+#define TRIALS "trials", "The largest count.", INTEGER(1, HM_MOST_TRIALS), FOR_UNITS("binomial"), .required = true
 #define INIT(...) "init", "Arrays to start from.", KEYS(__VA_ARGS__)
 #define BIAS "bias", "One value for each unit.", SOURCE
 
-#define FOR_UNITS(...) .needs = {"units", HM_WORDS(__VA_ARGS__)}
-
 static const hm_setting input_keys[] = {
-    {"units", "The type of the units.", WORD("bernoulli", "gaussian"), .fallback = "bernoulli"},
+    {UNITS},
+    {STATES},
+    {TRIALS},
     {"variance", "Whether the variances stay as they start, which is as those of the data.", WORD("fixed", "learned"),
-     .fallback = "fixed", FOR_UNITS("gaussian")},
+     .fallback = "fixed", FOR_UNITS("gaussian", "relu")},
     {"shape", "The sizes of one row before preprocessing; by default from the data.", .short_form = HM_SHORT_ITEM,
      .rule = hm_rule_shape, LIST(1, 4, .help = "A size.", INTEGER(1, HM_MAX_UNITS))},
     {"preprocess", "Steps applied to the data, in order.", .fallback = "[]", .rule = hm_rule_preprocess,
@@ -168,13 +174,14 @@ static const hm_setting input_keys[] = {
     {0},
 };
 
+#define NAME                                                                                                           \
+    "name", "Unique in the model.", TEXT, .required = true, .pattern = HM_LAYER_NAME_PATTERN, .rule = hm_rule_layer_name
+#define SIZE "size", "The number of units, or of softmax sites.", INTEGER(1, HM_MAX_UNITS), .required = true
+#define CONNECT                                                                                                        \
+    "connect", "How it joins the layers below.",                                                                       \
+        .fallback = "{}", SHORT, KEYS({"type", "The pattern of weights.", WORD("dense"), .fallback = "dense"})
 #define HIDDEN_LAYER_KEYS                                                                                              \
-    {"name",           "Unique in the model.",           TEXT,                                                         \
-     .required = true, .pattern = HM_LAYER_NAME_PATTERN, .rule = hm_rule_layer_name},                                  \
-        {"size", "The number of units.", INTEGER(1, HM_MAX_UNITS), .required = true}, {UNITS}, {                       \
-        "connect", "How it joins the layers below.",                                                                   \
-            .fallback = "{}", SHORT, KEYS({"type", "The pattern of weights.", WORD("dense"), .fallback = "dense"})     \
-    }
+    {NAME}, {SIZE}, {UNITS}, {STATES, .required = true}, {TRIALS}, { CONNECT }
 #define WEIGHT "Lower units by upper units.", SOURCE
 
 static const hm_setting layer_keys[] = {
@@ -238,10 +245,10 @@ static const hm_setting sampler_keys[] = {
 };
 
 static const hm_setting optimizer_keys[] = {
-    {"method", "The update rule; by default sgd, or adam where there are real-valued units.",
+    {"method", "The update rule; by default sgd, or adam where states are not all 0 or 1.",
      WORD([HM_SGD] = "sgd", [HM_ADAM] = "adam"), .derive = default_optimizer},
     {"rate",
-     "The learning rate; by default 0.003 for adam and 0.2 for sgd (0.01 on real values). A bare number falls to 0.",
+     "The learning rate; by default 0.003 for adam and 0.2 for sgd (0.01 on other states). A bare number falls to 0.",
      .derive = default_rate, SCHEDULE("0", REAL(0, INFINITY))},
     {"momentum", "Momentum, which is Adam's beta1.", .fallback = "0", SCHEDULE(NULL, BELOW_ONE)},
     {"beta2", "The decay of Adam's second moment.", BELOW_ONE, .fallback = "0.999", FOR_METHOD("adam")},

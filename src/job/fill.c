@@ -98,6 +98,8 @@ static hm_job_step step_of(hm_arena *arena, const hm_node *node) {
     };
 }
 
+static int states_of(const hm_node *layer) { return (int)(integer(layer, "states") + integer(layer, "trials")); }
+
 static hm_job_layer layer_of(hm_arena *arena, const hm_node *node, const hm_feed *below, int below_count) {
     return (hm_job_layer){
         .name = text(node, "name"),
@@ -105,6 +107,7 @@ static hm_job_layer layer_of(hm_arena *arena, const hm_node *node, const hm_feed
         .connect = text(hm_node_find(node, "connect"), "type"),
         .place = hm_place_text(arena, node->place),
         .size = integer(node, "size"),
+        .states = states_of(node),
         .below = below,
         .below_count = below_count,
         .bias = init_of(arena, node, "bias"),
@@ -147,6 +150,7 @@ static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
         .units = text(input, "units"),
         .place = hm_place_text(arena, node->name_place),
         .shape = shape_of(input, "shape"),
+        .states = states_of(input),
         .learns_variance = integer(input, "variance"),
         .bias = init_of(arena, input, "bias"),
         .log_variance = init_of(arena, input, "log_variance"),

@@ -52,6 +52,7 @@ typedef struct {
 typedef struct {
     const char *name, *units, *connect, *place;
     int64_t size;
+    int states;           /* or trials; 0 where neither is given */
     const hm_feed *below; /* the layers that it joins, each with the `init` of its weights */
     int below_count;
     hm_source bias; /* init */
@@ -62,6 +63,7 @@ typedef struct {
     hm_shape shape;                   /* no axes: taken from the data or the initial weights */
     const hm_job_step *steps;         /* only the last can draw */
     int step_count;
+    int states; /* or trials; 0 where neither is given */
     bool learns_variance;
     hm_source bias, log_variance; /* init */
 } hm_job_pathway;

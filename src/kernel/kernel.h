@@ -27,6 +27,10 @@ void hm_buffer_read(const hm_buffer *buffer, hm_range rows, float *values);
 void hm_buffer_write_bits(hm_buffer *bits, int64_t row, const uint64_t *words);
 /* Sets every value of the rows in use. */
 void hm_buffer_fill(hm_buffer *buffer, float value);
+/* The rows in use, between buffers of one form. */
+void hm_buffer_copy(hm_buffer *to, const hm_buffer *from);
+/* Of one row of reals. */
+double hm_buffer_total(const hm_buffer *row);
 /* Whether a row has any 1. */
 bool hm_buffer_any_bit(const hm_buffer *bits, int64_t row);
 
@@ -45,27 +49,52 @@ void hm_kernel_blend(hm_buffer *out, float keep, const hm_buffer *in, float fact
 bool hm_kernel_is_finite(const hm_buffer *reals);
 /* Multiplies or divides each row of reals by a row of factors. */
 void hm_kernel_scale_columns(hm_buffer *reals, const hm_buffer *factors, bool divides);
-/* Copies the values where the bit of `mask` is `where`. Bits become any form; other forms must be equal. */
+/* Copies the values where the bit of `mask` is `where`. */
 void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask, bool where);
 /* mean += (next - mean) / count, in reals. A mean of equal values is exactly that value. */
 void hm_kernel_average(hm_buffer *mean, const hm_buffer *next, int64_t count);
 
 /* Units */
 
-/* One for each file of units in formulas/. */
-typedef enum { HM_FORMULA_BERNOULLI, HM_FORMULA_GAUSSIAN, HM_FORMULAS } hm_formula;
+/* Means, draws and log normalisers, given the terms. formulas/ has them. */
+typedef enum {
+    HM_FORMULA_BERNOULLI,
+    HM_FORMULA_SPIN,
+    HM_FORMULA_BINOMIAL,
+    HM_FORMULA_GAUSSIAN,
+    HM_FORMULA_RELU,
+    HM_FORMULA_DRELU,
+    HM_FORMULA_NRELU,   /* has no log normaliser */
+    HM_FORMULA_SOFTMAX, /* from here on, units are in groups */
+    HM_FORMULA_REPLICATED,
+} hm_formula;
 
 /* A layer's own energy is minus the sum of terms times features of the states. The first feature is the state, whose
  * term the neighbours add to. Each term is one row of reals. */
-enum { HM_MOST_TERMS = 2 };
+enum { HM_MOST_TERMS = 4 };
 typedef struct {
     hm_buffer terms[HM_MOST_TERMS];
 } hm_own;
 
-static inline int hm_formula_terms(hm_formula formula) { return formula == HM_FORMULA_GAUSSIAN ? 2 : 1; }
+static inline int hm_formula_terms(hm_formula formula) {
+    return formula == HM_FORMULA_DRELU ? 4 : formula == HM_FORMULA_GAUSSIAN || formula == HM_FORMULA_RELU ? 2 : 1;
+}
 
-/* One row: each column's total of a feature. It is reals for states that are, and otherwise sums. */
-void hm_kernel_sum_columns(hm_formula formula, int term, const hm_buffer *states, hm_buffer *sums);
+/* What a layer update of this many rows needs as its `scratch`. */
+hm_buffer hm_scratch_new(hm_arena *arena, hm_formula formula, int64_t rows, int64_t units);
+
+/* Each column's total of a feature. A vector "by row" is one row of reals, with a value for each row of a batch. */
+typedef struct {
+    const hm_buffer *states;
+    hm_formula formula; /* with `term`, chooses the feature of reals */
+    int term;
+    const hm_buffer *lengths; /* by row, or NULL: whole numbers that weigh the rows */
+} hm_column_sum;
+
+/* Into one row: of reals for states that are, and otherwise of sums. */
+void hm_kernel_sum_columns(const hm_column_sum *asked, hm_buffer *sums);
+/* By row: its total of counts, or `otherwise` where `gaps`, which may be NULL, has a 1. */
+void hm_kernel_sum_rows(const hm_buffer *counts, const hm_buffer *gaps, float otherwise, hm_buffer *lengths);
 
 /* Totals: one running float64 for each row of a batch */
 
@@ -74,6 +103,8 @@ hm_totals *hm_totals_new(hm_arena *arena, int64_t rows, int64_t widest_layer);
 /* Adds factor * (minus the own energy of each row of states). */
 void hm_totals_add_own(hm_totals *totals, hm_formula formula, const hm_buffer *states, const hm_buffer *terms,
                        double factor);
+/* Adds factor * (the log of the number of ways in which that many trials give each row of counts). */
+void hm_totals_add_ways(hm_totals *totals, const hm_buffer *counts, int trials, double factor);
 /* Adds the first `rows` totals to `values`, and starts them again from zero. */
 void hm_totals_drain(hm_totals *totals, int64_t rows, double *values);
 
@@ -108,28 +139,35 @@ typedef struct {
 /* A layer's units, given the terms  base + beta * (own + inputs - base). */
 typedef struct {
     hm_formula formula;
+    int states; /* of a softmax site, or the trials of a binomial unit */
     int64_t rows;
     hm_input *const *inputs;
     int input_count;
     const hm_buffer *own, *base; /* the terms of each; the base may be NULL where beta is 1 */
     float beta;
+    const hm_buffer *betas; /* by row, in place of `beta`; or NULL */
+    /* By row, or NULL: how many words a replicated softmax draws. For other units it multiplies the first own term. */
+    const hm_buffer *lengths;
     bool unrounded; /* read the weights as they are stored; inputs of reals always do */
     bool repeats;   /* a hint: the next update of this layer will have the same weights, and similar states */
     hm_noise noise;
-    hm_buffer *draws, *means; /* either may be NULL; means are fractions or reals */
+    hm_buffer *draws, *means; /* either may be NULL; means are reals, or fractions (of the trials, if binomial) */
+    hm_buffer
+        *moments; /* with `means`, or NULL: reals for the means of each further feature of double rectified units */
+    hm_buffer *scratch;
     hm_tally tally;
     hm_buffer
         *fields; /* if not NULL, gets the first term's own + inputs - base as reals, and the units are left alone */
 } hm_layer_update;
 
 void hm_kernel_update(const hm_layer_update *update);
-/* Adds to each row's total the log normaliser given its fields plus one row of `shifts`, and the other `terms`. */
-void hm_kernel_sum_out(hm_formula formula, const hm_buffer *terms, const hm_buffer *fields, const hm_buffer *shifts,
-                       int64_t shift_row, hm_totals *totals);
+/* The same, with rows of fields in place of the inputs, and one row of `shifts` in place of the first own term. */
+void hm_kernel_update_shifted(const hm_layer_update *update, const hm_buffer *fields, const hm_buffer *shifts,
+                              int64_t shift_row);
 
 /* Statistics of pairs of units */
 
-/* The states on both sides of a connection. `upper` is not bits. */
+/* The states on both sides of a connection. `upper` is fractions or reals. */
 typedef struct {
     const hm_buffer *lower, *upper;
 } hm_phase;

@@ -11,7 +11,7 @@ static const double OFFSET_RATE = 0.01;
 typedef struct {
     hm_own gradient;
     hm_buffer offset; /* a running mean over the data; zero without centring */
-    hm_moments moments, variance_moments;
+    hm_moments moments, variance_moments, threshold_moments, asymmetry_moments;
     hm_variance *variance; /* NULL unless it is learnt */
     hm_buffer *pull;
 } layer_state;
@@ -58,6 +58,12 @@ hm_optimizer *hm_optimizer_new(hm_arena *arena, hm_model *model, const hm_job_st
             layers[i].variance_moments =
                 moments_new(arena, &stage->optimizer, hm_format(arena, "%s/log_variance", layer->name), shape, state);
         }
+        if (layer->units->have_asymmetry) {
+            layers[i].threshold_moments =
+                moments_new(arena, &stage->optimizer, hm_format(arena, "%s/threshold", layer->name), shape, state);
+            layers[i].asymmetry_moments =
+                moments_new(arena, &stage->optimizer, hm_format(arena, "%s/asymmetry", layer->name), shape, state);
+        }
         if (stage->centering)
             hm_register(state, (hm_entry){hm_format(arena, "/state/optimizer/%s/offset", layer->name), shape,
                                           .buffer = &layers[i].offset});
@@ -88,19 +94,41 @@ static hm_centre centre_of(hm_optimizer *optimizer, int layer) {
     return (hm_centre){&state->offset, state->gradient.terms, optimizer->model->layers[layer].own.terms, state->pull};
 }
 
-static void step_layer(hm_optimizer *optimizer, const hm_statistics *statistics, int layer, int64_t update,
+/* Where rows have lengths, an offset is a mean for each word, and other inputs have none: theirs would shift the hidden
+ * fields by the same amount in every row, which no bias can take back. */
+static float offset_scale(const hm_optimizer *optimizer, int layer) {
+    const hm_model *model = optimizer->model;
+    const int counted = hm_model_layer_with_lengths(model);
+    if (!optimizer->stage->centering) return 0;
+    if (counted < 0) return 1;
+    return layer == counted || model->layers[layer].side == HM_HIDDEN ? 1 / model->layers[counted].mean_length : 0;
+}
+
+/* The curvatures are exp(+-asymmetry). */
+static void step_sides(hm_layer *layer, layer_state *state, hm_step_rule rule) {
+    hm_buffer *gradient = state->gradient.terms, *own = layer->own.terms;
+    hm_kernel_step_bias(&own[1], &gradient[1], state->threshold_moments, rule);
+    hm_kernel_scale_columns(&gradient[2], &own[2], false);
+    hm_kernel_scale_columns(&gradient[3], &own[3], false);
+    hm_kernel_blend(&gradient[2], 1, &gradient[3], -1);
+    hm_kernel_step_bias(&layer->asymmetry, &gradient[2], state->asymmetry_moments, rule);
+}
+
+static void step_layer(hm_optimizer *optimizer, const hm_statistics *statistics, int index, int64_t update,
                        hm_step_rule rule) {
     const float offset_rate = (float)fmax(OFFSET_RATE, 1 / ((double)update + 1)); /* at first, the plain mean */
-    layer_state *state = &optimizer->layers[layer];
+    hm_layer *layer = &optimizer->model->layers[index];
+    layer_state *state = &optimizer->layers[index];
     hm_buffer *gradient = state->gradient.terms;
-    for (int k = 0; k < hm_layer_learnt_terms(&optimizer->model->layers[layer]); k++) {
-        hm_statistics_blend(statistics, layer, k, HM_POSITIVE, 0, 1, &gradient[k]);
-        if (k == 0 && optimizer->stage->centering)
-            hm_kernel_blend(&state->offset, 1 - offset_rate, gradient, offset_rate);
-        hm_statistics_blend(statistics, layer, k, HM_NEGATIVE, 1, -1, &gradient[k]);
+    for (int k = 0; k < hm_layer_learnt_terms(layer); k++) {
+        hm_statistics_blend(statistics, index, k, HM_POSITIVE, 0, 1, &gradient[k]);
+        if (k == 0)
+            hm_kernel_blend(&state->offset, 1 - offset_rate, gradient, offset_rate * offset_scale(optimizer, index));
+        hm_statistics_blend(statistics, index, k, HM_NEGATIVE, 1, -1, &gradient[k]);
     }
     if (state->variance) state->pull = hm_variance_begin(state->variance, &state->offset, &state->gradient);
-    hm_kernel_step_bias(optimizer->model->layers[layer].own.terms, gradient, state->moments, rule);
+    if (layer->units->have_asymmetry) step_sides(layer, state, rule);
+    hm_kernel_step_bias(layer->own.terms, gradient, state->moments, rule);
 }
 
 const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *statistics, int64_t update,

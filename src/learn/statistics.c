@@ -1,5 +1,7 @@
 #include "learn/statistics.h"
 
+#include <math.h>
+
 /* Means have less variance than draws, and serve for the side that was updated last. */
 static const hm_buffer *counted(const hm_batch *batch, int layer) {
     return batch->model->layers[layer].side == HM_HIDDEN ? &batch->layers[layer].mean : &batch->layers[layer].state;
@@ -13,16 +15,30 @@ static hm_buffer shaped(hm_form form, int64_t rows, int64_t columns) {
     return (hm_buffer){form, rows, columns, rows, NULL};
 }
 
+static const hm_model *model_of(const hm_statistics *statistics) { return statistics->batches[HM_POSITIVE]->model; }
+
+static bool grows_with_length(const hm_statistics *statistics, int layer) {
+    return layer == statistics->counted ||
+           (statistics->counted >= 0 && model_of(statistics)->layers[layer].side == HM_HIDDEN);
+}
+
+/* The value of a 1 in what is counted of a layer: the means of binomial units are fractions of their trials. */
+static double unit_of(const hm_layer *layer) {
+    return layer->side == HM_HIDDEN && layer->units->have_ways ? layer->states : 1;
+}
+
 /* Turns a phase's sum into its mean. */
-static float per_row(const hm_statistics *statistics, hm_phase_index phase, hm_form form) {
-    return (float)(1.0 / (form == HM_SUMS ? HM_ONE : 1) / (double)statistics->rows[phase]);
+static double per_row(const hm_statistics *statistics, hm_phase_index phase, hm_form form, bool by_words) {
+    return 1.0 / (form == HM_SUMS ? HM_ONE : 1) /
+           (by_words ? statistics->lengths_worth[phase] : (double)statistics->rows[phase]);
 }
 
 static void describe_pairs(hm_arena *arena, const hm_statistics *statistics, const hm_connection *connection,
                            hm_pair_statistics *out) {
     const hm_phase positive = phase_of(statistics->batches[HM_POSITIVE], connection);
     const hm_phase negative = phase_of(statistics->batches[HM_NEGATIVE], connection);
-    const bool together = statistics->rows[HM_POSITIVE] == statistics->rows[HM_NEGATIVE];
+    const bool together =
+        statistics->rows[HM_POSITIVE] == statistics->rows[HM_NEGATIVE] && connection->lower != statistics->counted;
     const hm_form form = hm_pairs_form(positive);
     const hm_buffer *matrix = hm_weights_matrix(connection->weights);
     out->term_count = together ? 1 : 2;
@@ -31,16 +47,16 @@ static void describe_pairs(hm_arena *arena, const hm_statistics *statistics, con
     for (int phase = 0; phase < out->term_count; phase++) {
         const bool expands = statistics->cluster->size > 1;
         out->expanded[phase] = shaped(form, expands ? matrix->rows : 0, matrix->columns);
-        out->terms[phase] = (hm_term){out->pairs[phase], expands ? &out->expanded[phase] : NULL,
-                                      per_row(statistics, phase, form) * (phase == HM_POSITIVE ? 1.0F : -1.0F)};
+        out->terms[phase] = (hm_term){out->pairs[phase], expands ? &out->expanded[phase] : NULL, 0};
     }
 }
 
 /* Allocates those of one form in one block. `parts` has room for all. */
 static void *join_parts(hm_arena *arena, hm_statistics *statistics, hm_form form, hm_buffer **parts, size_t *bytes) {
-    const hm_model *model = statistics->batches[HM_POSITIVE]->model;
+    const hm_model *model = model_of(statistics);
     int count = 0;
     if (form == HM_SUMS) parts[count++] = &statistics->votes;
+    if (form == HM_SUMS) parts[count++] = &statistics->words;
     for (int phase = 0; phase < HM_PHASES; phase++) {
         for (int i = 0; i < model->layer_count; i++)
             for (int k = 0; k < hm_layer_learnt_terms(&model->layers[i]); k++)
@@ -58,7 +74,7 @@ hm_statistics *hm_statistics_new(hm_arena *arena, const hm_cluster *cluster, con
     const hm_model *model = rows->model;
     hm_statistics *statistics = HM_NEW(arena, hm_statistics, 1);
     hm_buffer **parts =
-        HM_NEW(arena, hm_buffer *, HM_PHASES * (HM_MOST_TERMS * model->layer_count + model->connection_count) + 1);
+        HM_NEW(arena, hm_buffer *, HM_PHASES * (HM_MOST_TERMS * model->layer_count + model->connection_count) + 2);
     if (!statistics || !parts || !rows->layers || !chains->layers) return NULL;
     *statistics = (hm_statistics){
         .cluster = cluster,
@@ -66,6 +82,8 @@ hm_statistics *hm_statistics_new(hm_arena *arena, const hm_cluster *cluster, con
         .rows = {row_count, chain_count},
         .units = hm_alloc(arena, model->layer_count, sizeof *statistics->units),
         .connections = HM_NEW(arena, hm_pair_statistics, model->connection_count),
+        .counted = hm_model_layer_with_lengths(model),
+        .words = shaped(HM_SUMS, 1, HM_PHASES),
         .votes = shaped(HM_SUMS, 1, 2),
     };
     if (!statistics->units || !statistics->connections) return NULL;
@@ -82,13 +100,33 @@ hm_statistics *hm_statistics_new(hm_arena *arena, const hm_cluster *cluster, con
     return statistics;
 }
 
+static void gather_units(hm_statistics *statistics, int index, hm_phase_index phase) {
+    const hm_batch *batch = statistics->batches[phase];
+    const hm_layer *layer = &batch->model->layers[index];
+    const bool hidden = layer->side == HM_HIDDEN;
+    for (int k = 0; k < hm_layer_learnt_terms(layer); k++) {
+        const hm_column_sum asked = {
+            .states = hidden && k > 0 ? &batch->layers[index].moments[k - 1] : counted(batch, index),
+            .formula = layer->units->formula,
+            .term = hidden ? 0 : k,
+            .lengths = hidden && k == 0 && batch->lengths.data ? &batch->lengths : NULL,
+        };
+        hm_kernel_sum_columns(&asked, &statistics->units[index][phase].terms[k]);
+    }
+}
+
+static void count_words(hm_statistics *statistics) {
+    float words[HM_PHASES];
+    for (int phase = 0; phase < HM_PHASES; phase++)
+        words[phase] = (float)hm_buffer_total(&statistics->batches[phase]->lengths);
+    hm_buffer_write(&statistics->words, (hm_range){0, 1}, words);
+}
+
 void hm_statistics_gather(hm_statistics *statistics) {
-    const hm_model *model = statistics->batches[HM_POSITIVE]->model;
+    const hm_model *model = model_of(statistics);
+    if (statistics->counted >= 0) count_words(statistics);
     for (int i = 0; i < model->layer_count; i++)
-        for (int phase = 0; phase < HM_PHASES; phase++)
-            for (int k = 0; k < hm_layer_learnt_terms(&model->layers[i]); k++)
-                hm_kernel_sum_columns(model->layers[i].units->formula, k, counted(statistics->batches[phase], i),
-                                      &statistics->units[i][phase].terms[k]);
+        for (int phase = 0; phase < HM_PHASES; phase++) gather_units(statistics, i, phase);
     for (int i = 0; i < model->connection_count; i++) {
         hm_pair_statistics *pairs = &statistics->connections[i];
         for (int phase = 0; phase < pairs->term_count; phase++) {
@@ -98,11 +136,29 @@ void hm_statistics_gather(hm_statistics *statistics) {
     }
 }
 
+static void weigh_terms(hm_statistics *statistics) {
+    const hm_model *model = model_of(statistics);
+    float words[HM_PHASES];
+    hm_buffer_read(&statistics->words, (hm_range){0, 1}, words);
+    for (int phase = 0; statistics->counted >= 0 && phase < HM_PHASES; phase++)
+        statistics->lengths_worth[phase] = fmax(1, words[phase]) / model->layers[statistics->counted].mean_length;
+    for (int i = 0; i < model->connection_count; i++) {
+        const hm_connection *connection = &model->connections[i];
+        hm_pair_statistics *pairs = &statistics->connections[i];
+        for (int phase = 0; phase < pairs->term_count; phase++)
+            pairs->terms[phase].factor =
+                (float)(per_row(statistics, phase, pairs->expanded[phase].form,
+                                connection->lower == statistics->counted) *
+                        unit_of(&model->layers[connection->upper]) * (phase == HM_POSITIVE ? 1 : -1));
+    }
+}
+
 hm_votes hm_statistics_reduce(hm_statistics *statistics, hm_votes votes) {
     float counts[] = {votes.save, votes.stop};
     hm_buffer_write(&statistics->votes, (hm_range){0, 1}, counts);
     hm_cluster_sum(statistics->cluster, statistics->integers, statistics->integer_bytes / sizeof(int32_t));
     hm_cluster_sum_reals(statistics->cluster, statistics->reals, statistics->real_bytes / sizeof(float));
+    weigh_terms(statistics);
     hm_buffer_read(&statistics->votes, (hm_range){0, 1}, counts);
     return (hm_votes){.save = counts[0] > 0, .stop = counts[1] > 0};
 }
@@ -110,5 +166,6 @@ hm_votes hm_statistics_reduce(hm_statistics *statistics, hm_votes votes) {
 void hm_statistics_blend(const hm_statistics *statistics, int layer, int term, hm_phase_index phase, float keep,
                          float sign, hm_buffer *out) {
     const hm_buffer *sums = &statistics->units[layer][phase].terms[term];
-    hm_kernel_blend(out, keep, sums, sign * per_row(statistics, phase, sums->form));
+    const double factor = per_row(statistics, phase, sums->form, term == 0 && grows_with_length(statistics, layer));
+    hm_kernel_blend(out, keep, sums, sign * (float)(factor * unit_of(&model_of(statistics)->layers[layer])));
 }

@@ -24,6 +24,11 @@ typedef struct {
     int64_t rows[HM_PHASES];         /* over all ranks */
     hm_own (*units)[HM_PHASES];      /* by layer: the features of the terms that it learns */
     hm_pair_statistics *connections; /* by connection */
+    /* Where rows have lengths, the chains' differ from the data's. So what grows with the length is a mean over words,
+     * scaled to a row of the mean length. */
+    int counted;                     /* the layer that has lengths, or -1 */
+    hm_buffer words;                 /* each phase's total */
+    double lengths_worth[HM_PHASES]; /* those totals, as rows of the mean length */
     hm_buffer votes;
     int32_t *integers; /* these two blocks hold all of the buffers above */
     float *reals;

@@ -6,6 +6,7 @@
 
 static const hm_range ONE_ROW = {0, 1};
 enum { SCRATCH_ROWS = 3 + HM_MOST_TERMS };
+enum { LENGTH_WITHOUT_DATA = 100 };
 
 static int terms_of(const hm_layer *layer) { return hm_formula_terms(layer->units->formula); }
 
@@ -48,6 +49,11 @@ void hm_layer_allocate(hm_arena *arena, hm_layer *layer, bool knows_data, hm_reg
         add_array(arrays, "/model/layers", layer, "log_variance", &layer->log_variance);
         layer->deviation = hm_buffer_new(arena, HM_REALS, 1, layer->size);
     }
+    if (units->have_asymmetry) {
+        add_array(arrays, "/model/layers", layer, "threshold", &layer->own.terms[1]);
+        add_array(arrays, "/model/layers", layer, "asymmetry", &layer->asymmetry);
+    }
+    layer->mean_length = LENGTH_WITHOUT_DATA;
     if (layer->side != HM_VISIBLE || !knows_data) return;
     layer->independent = hm_own_new(arena, layer);
     add_array(arrays, "/inputs", layer, "mean", &layer->data_mean);
@@ -63,7 +69,7 @@ static void fit_to_scratch(const hm_layer *layer, hm_own *own) {
     for (int64_t i = 0; i < size; i++) {
         const float deviation = deviations ? deviations[i] : 1;
         float terms[HM_MOST_TERMS] = {0};
-        layer->units->independent(means[i] / deviation, variances[i] / (deviation * deviation), terms);
+        layer->units->independent(means[i] / deviation, variances[i] / (deviation * deviation), layer->states, terms);
         for (int k = 0; k < terms_of(layer); k++) rows[k * size + i] = terms[k];
     }
     for (int k = 0; k < terms_of(layer); k++) hm_buffer_write(&own->terms[k], ONE_ROW, rows + k * size);
@@ -71,7 +77,7 @@ static void fit_to_scratch(const hm_layer *layer, hm_own *own) {
 
 static void smooth_into_scratch(const hm_layer *layer, const hm_column *columns) {
     for (int64_t i = 0; i < layer->size; i++) {
-        const hm_column smoothed = layer->units->smooth(columns[i]);
+        const hm_column smoothed = layer->units->smooth(columns[i], layer->states);
         layer->scratch[i] = (float)smoothed.mean;
         layer->scratch[layer->size + i] = (float)smoothed.variance;
     }
@@ -87,13 +93,13 @@ void hm_layer_fit(hm_layer *layer, const hm_column *columns) {
     smooth_into_scratch(layer, columns);
     hm_buffer_write(&layer->data_mean, ONE_ROW, means);
     if (layer->data_variance.data) hm_buffer_write(&layer->data_variance, ONE_ROW, variances);
-    if (!layer->units->have_deviation) {
-        fit_to_scratch(layer, &layer->own);
-        return;
+    if (layer->units->have_deviation) {
+        for (int64_t i = 0; i < layer->size; i++) variances[i] = (float)hm_log(variances[i]);
+        hm_buffer_write(&layer->log_variance, ONE_ROW, variances);
     }
-    for (int64_t i = 0; i < layer->size; i++) variances[i] = (float)hm_log(variances[i]);
-    hm_buffer_write(&layer->bias, ONE_ROW, means);
-    hm_buffer_write(&layer->log_variance, ONE_ROW, variances);
+    hm_layer_refresh(layer);
+    hm_kernel_blend(&layer->own.terms[0], 0, &layer->independent.terms[0], 1);
+    hm_layer_commit(layer);
 }
 
 static bool is_valid(const hm_layer *layer) {
@@ -107,7 +113,20 @@ static void divide_bias(hm_layer *layer) {
     hm_kernel_scale_columns(&layer->own.terms[0], &layer->deviation, true);
 }
 
+static bool find_curvatures(hm_layer *layer) {
+    if (!hm_kernel_is_finite(&layer->asymmetry)) return false;
+    float *above = peek(layer, &layer->asymmetry, 0), *below = above + layer->size;
+    for (int64_t i = 0; i < layer->size; i++) {
+        above[i] = (float)hm_exp(above[i]);
+        below[i] = 1 / above[i];
+    }
+    hm_buffer_write(&layer->own.terms[2], ONE_ROW, above);
+    hm_buffer_write(&layer->own.terms[3], ONE_ROW, below);
+    return true;
+}
+
 bool hm_layer_refresh(hm_layer *layer) {
+    if (layer->units->have_asymmetry && !find_curvatures(layer)) return false;
     if (layer->units->have_deviation) {
         if (!hm_kernel_is_finite(&layer->log_variance)) return false;
         float *values = peek(layer, &layer->log_variance, 0);
@@ -116,7 +135,10 @@ bool hm_layer_refresh(hm_layer *layer) {
         divide_bias(layer);
     }
     if (layer->data_mean.data) {
-        peek(layer, &layer->data_mean, 0);
+        const float *means = peek(layer, &layer->data_mean, 0);
+        double length = 0;
+        for (int64_t i = 0; i < layer->size; i++) length += means[i];
+        layer->mean_length = (float)length;
         if (layer->data_variance.data) peek(layer, &layer->data_variance, 1);
         fit_to_scratch(layer, &layer->independent);
     }
@@ -137,6 +159,7 @@ void hm_layer_limit_variance(hm_layer *layer) {
 
 /* The term is found again from the bias, so that a run that is resumed from a file has the same bits. */
 bool hm_layer_commit(hm_layer *layer) {
+    if (layer->units->have_asymmetry && !find_curvatures(layer)) return false;
     if (layer->units->have_deviation) {
         hm_kernel_blend(&layer->bias, 0, &layer->own.terms[0], 1);
         hm_kernel_scale_columns(&layer->bias, &layer->deviation, false);

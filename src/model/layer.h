@@ -13,6 +13,7 @@ typedef struct {
     const hm_unit_type *units;
     hm_shape shape;
     hm_side side;
+    int states; /* see units.h; 0 where it has no meaning */
     bool learns_variance;
     const char *unit_names;       /* a line for each, from the training data; or NULL */
     const char *words;            /* likewise, what the numbers of the training data stand for */
@@ -22,16 +23,24 @@ typedef struct {
     int64_t size;
     hm_buffer bias;
     hm_buffer log_variance;             /* of units that `have_deviation` */
+    hm_buffer asymmetry;                /* likewise; their threshold is their second term */
     hm_buffer data_mean, data_variance; /* of the training rows; without `data` where those are not known */
     /* What follows from that. Units that have a deviation keep value / deviation as their state. */
     hm_buffer deviation;
     hm_own own;         /* the bias is its first term, unless there is a deviation */
     hm_own independent; /* of units on their own that are like the training rows, if those are known */
+    float mean_length;  /* of the training rows, for units that `have_lengths` */
     float *scratch;
 } hm_layer;
 
 /* How many of its terms' features a gradient needs. */
-static inline int hm_layer_learnt_terms(const hm_layer *layer) { return layer->learns_variance ? 2 : 1; }
+static inline int hm_layer_learnt_terms(const hm_layer *layer) {
+    return layer->units->have_asymmetry ? 4 : layer->learns_variance ? 2 : 1;
+}
+
+static inline hm_domain hm_layer_domain(const hm_layer *layer) {
+    return layer->units->have_ways ? (hm_domain){0, (float)layer->states, true} : layer->units->domain;
+}
 
 /* Gives a described layer its parameters, and registers those that a file holds. */
 void hm_layer_allocate(hm_arena *arena, hm_layer *layer, bool knows_data, hm_registry *arrays);
@@ -43,7 +52,7 @@ void hm_layer_fit_own(const hm_layer *layer, const hm_column *columns, hm_own *o
 bool hm_layer_refresh(hm_layer *layer);
 /* Raises variances that have fallen under a hundredth of the data's, and refreshes the layer. */
 void hm_layer_limit_variance(hm_layer *layer);
-/* Call after changing `own`. Returns the same. */
+/* Call after changing `own` or the asymmetry. Returns the same. */
 bool hm_layer_commit(hm_layer *layer);
 
 /* Minus the part of the own energy that does not depend on the state. */

@@ -1,2 +1,2 @@
 sources = files('layer.c', 'model.c', 'connections/connections.c', 'connections/dense.c', 'units/bernoulli.c',
-  'units/gaussian.c', 'units/units.c')
+  'units/gaussian.c', 'units/rectified.c', 'units/softmax.c', 'units/units.c')

@@ -110,3 +110,18 @@ double hm_model_log_jacobian(const hm_model *model) {
         if (layer->pipeline && layer->units->form == HM_REALS) sum += hm_pipeline_log_jacobian(layer->pipeline);
     return sum;
 }
+
+int hm_model_layer_with_lengths(const hm_model *model) {
+    for (int i = 0; i < model->layer_count; i++)
+        if (model->layers[i].units->have_lengths) return i;
+    return -1;
+}
+
+hm_status hm_model_needs_energy(const hm_model *model, const char *what, hm_error *error) {
+    for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++)
+        if (layer->units->with_energy)
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s needs an energy, and the %s units of \"%s\" have none; the nearest that do are %s", what,
+                           layer->units->name, layer->name, layer->units->with_energy);
+    return HM_OK;
+}

@@ -41,3 +41,7 @@ double hm_model_log_weight_offset(const hm_model *model);
 double hm_model_log_z_offset(const hm_model *model);
 /* Turns a log density of the inputs' values into one in their files' units. NaN if preprocessing cannot be inverted. */
 double hm_model_log_jacobian(const hm_model *model);
+/* The layer whose rows have lengths, of which there is at most one; or -1. */
+int hm_model_layer_with_lengths(const hm_model *model);
+/* HM_BAD_INPUT, saying that `what` needs one, if some units have no energy. */
+HM_MUST_CHECK hm_status hm_model_needs_energy(const hm_model *model, const char *what, hm_error *error);

@@ -35,6 +35,7 @@ hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error) 
     const hm_ais_settings *ais = &evaluation->ais;
     if (strcmp(method, "auto") != 0 && strcmp(method, "exact") != 0 && strcmp(method, "ais") != 0)
         return hm_fail(error, HM_BAD_INPUT, "the method is auto, exact or ais, not \"%s\"", method);
+    HM_TRY(hm_model_needs_energy(evaluation->model, "a likelihood", error));
     if (is_exact(evaluation) && (ais->chains || ais->steps))
         return hm_fail(error, HM_BAD_INPUT, "the exact method has no chains or steps");
     if (is_exact(evaluation)) HM_TRY(hm_exact_check(evaluation->model, error));

@@ -23,6 +23,45 @@ static hm_status check_one_hidden_layer(const hm_job *job, hm_error *error) {
     return HM_OK;
 }
 
+static const char *place_of(const hm_job *job, int layer) {
+    return layer < job->pathway_count ? job->pathways[layer].place : hm_job_layer_of(job, layer)->place;
+}
+
+static hm_status check_units(const hm_job *job, const hm_model *model, hm_error *error) {
+    for (int i = 0; i < model->layer_count; i++) {
+        const hm_unit_type *units = model->layers[i].units;
+        const bool is_input = model->layers[i].side == HM_VISIBLE;
+        const char *nearest = is_input ? units->as_input : units->as_hidden;
+        if (nearest)
+            return hm_fail(error, HM_BAD_INPUT, "%s: %s units are only for %s; the nearest for \"%s\" are %s",
+                           place_of(job, i), units->name, is_input ? "hidden layers" : "inputs", model->layers[i].name,
+                           nearest);
+        if (units->have_lengths && i != hm_model_layer_with_lengths(model))
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s: the hidden biases can follow the length of only one %s input; join their columns, or "
+                           "make \"%s\" binomial",
+                           place_of(job, i), units->name, model->layers[i].name);
+    }
+    return HM_OK;
+}
+
+/* The fields that counts give are sums in an int32. */
+static hm_status check_sizes(const hm_job *job, const hm_model *model, hm_error *error) {
+    for (int i = 0; i < model->layer_count; i++) {
+        const hm_layer *layer = &model->layers[i];
+        const int64_t size = hm_shape_product(&layer->shape, 0);
+        if (size > HM_MAX_UNITS)
+            return hm_fail(error, HM_BAD_INPUT, "%s: \"%s\" has %" PRId64 " units; the most is 2^24", place_of(job, i),
+                           layer->name, size);
+        if (layer->units->have_ways && size * layer->states > INT32_MAX / HM_ONE)
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s: the units of \"%s\" have over 2^20 trials in all; the nearest units without that limit "
+                           "are gaussian",
+                           place_of(job, i), layer->name);
+    }
+    return HM_OK;
+}
+
 hm_status hm_graph_of(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
     HM_TRY(check_one_hidden_layer(job, error));
     int connections = 0;
@@ -31,18 +70,24 @@ hm_status hm_graph_of(hm_arena *arena, const hm_job *job, hm_model *model, hm_er
                         HM_NEW(arena, hm_connection, connections), .layer_count = 0};
     HM_TRY(hm_arena_check(arena, error));
     for (const hm_job_pathway *input = job->pathways; input < job->pathways + job->pathway_count; input++)
-        model->layers[model->layer_count++] =
-            (hm_layer){input->name, HM_LOOK_UP(hm_unit_types, input->units), input->shape, .side = HM_VISIBLE,
-                       .learns_variance = input->learns_variance};
+        model->layers[model->layer_count++] = (hm_layer){input->name,
+                                                         HM_LOOK_UP(hm_unit_types, input->units),
+                                                         input->shape,
+                                                         .side = HM_VISIBLE,
+                                                         .states = input->states,
+                                                         .learns_variance = input->learns_variance};
     for (const hm_job_layer *hidden = job->layers; hidden < job->layers + job->layer_count; hidden++) {
         for (int i = 0; i < hidden->below_count; i++)
             model->connections[model->connection_count++] = (hm_connection){
                 HM_LOOK_UP(hm_connection_types, hidden->connect),
                 .lower = hm_model_find_layer(model, hidden->below[i].layer), .upper = model->layer_count};
-        model->layers[model->layer_count++] = (hm_layer){hidden->name, HM_LOOK_UP(hm_unit_types, hidden->units),
-                                                         hm_vector_shape(hidden->size), .side = HM_HIDDEN};
+        const hm_unit_type *units = HM_LOOK_UP(hm_unit_types, hidden->units);
+        const hm_shape shape =
+            units->are_grouped ? hm_matrix_shape(hidden->size, hidden->states) : hm_vector_shape(hidden->size);
+        model->layers[model->layer_count++] =
+            (hm_layer){hidden->name, units, shape, .side = HM_HIDDEN, .states = hidden->states};
     }
-    return HM_OK;
+    return check_units(job, model, error);
 }
 
 const hm_job_layer *hm_job_layer_of(const hm_job *job, int layer) { return &job->layers[layer - job->pathway_count]; }
@@ -61,6 +106,7 @@ hm_status hm_check_memory(size_t bytes, int ranks, const char *what, hm_error *e
 }
 
 hm_status hm_graph_allocate(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
+    HM_TRY(check_sizes(job, model, error));
     for (int i = 0; i < model->connection_count; i++) {
         const hm_connection *connection = &model->connections[i];
         const int64_t lower = hm_shape_product(&model->layers[connection->lower].shape, 0);

@@ -70,19 +70,21 @@ static hm_status import(hm_arena *arena, const hm_source *source, hm_buffer *buf
 static hm_status check_near_zero(const hm_job_pathway *pathway, const hm_layer *layer, const hm_column *columns,
                                  hm_error *error) {
     for (int64_t i = 0; layer->units->have_deviation && i < layer->size; i++) {
-        const hm_column column = layer->units->smooth(columns[i]);
+        const hm_column column = layer->units->smooth(columns[i], layer->states);
         if (fabs(column.mean) > 100 * sqrt(column.variance))
             return hm_fail(error, HM_BAD_INPUT,
                            "%s: column %" PRId64
                            " (counted from 0) of \"%s\" has the mean %g and the deviation %g, which is too far from 0 "
-                           "to be modelled precisely; add `standardize` to `preprocess`",
+                           "to be modelled precisely; add `standardize`, over each value, to `preprocess`",
                            pathway->place, i, layer->name, column.mean, sqrt(columns[i].variance));
     }
     return HM_OK;
 }
 
-/* Real values need not be near 0, so random weights could saturate the hidden units. Their biases make up for that. */
+/* Real values need not be near 0, so random weights could saturate the hidden units. Their biases make up for that.
+ * Binary ones also start mostly off: at even odds they can only flatten the data's tails, and learn little. */
 static hm_status centre_hidden_fields(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
+    bool first = true;
     for (int i = 0; model->knows_data && i < model->connection_count; i++) {
         const hm_connection *connection = &model->connections[i];
         hm_layer *lower = &model->layers[connection->lower], *upper = &model->layers[connection->upper];
@@ -92,6 +94,8 @@ static hm_status centre_hidden_fields(hm_arena *arena, const hm_job *job, hm_mod
         hm_buffer state = hm_buffer_new(arena, HM_REALS, 1, lower->size);
         hm_input *input = connection->type->input_new(arena, connection->weights, HM_UPWARD, &state);
         HM_TRY(hm_arena_check(arena, error));
+        if (first && upper->units->formula == HM_FORMULA_BERNOULLI) hm_buffer_fill(&upper->bias, -3);
+        first = false;
         hm_kernel_blend(&state, 0, &lower->data_mean, -1);
         hm_kernel_scale_columns(&state, &lower->deviation, true);
         hm_kernel_update(&(hm_layer_update){

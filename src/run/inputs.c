@@ -101,7 +101,7 @@ static hm_status check_row_shape(const hm_layer *layer, const hm_shape *wanted, 
 
 /* A column of names or remarks would otherwise pass as measurements. */
 static hm_status refuse_words_as_reals(const hm_layer *layer, const hm_matrix *matrix, hm_error *error) {
-    const hm_domain domain = layer->units->domain;
+    const hm_domain domain = hm_layer_domain(layer);
     if (domain.whole || hm_is_of_probabilities(domain) || !matrix->words) return HM_OK;
     if (matrix->column_names && strcmp(matrix->words, matrix->column_names) == 0) return HM_OK;
     return hm_fail(
@@ -172,7 +172,7 @@ static hm_status read_feed(hm_inputs *inputs, const hm_feed *feed, bool preproce
     const hm_layer *layer = &inputs->model->layers[self.index];
     self.held->expected = (hm_expectation){layer->name,
                                            layer->units->name,
-                                           layer->units->domain,
+                                           hm_layer_domain(layer),
                                            self.pathway ? layer->pipeline : NULL,
                                            self.pathway ? hm_unfitted_steps(self.pathway) : 0,
                                            self.pathway && hm_cuts_patches(self.pathway),

@@ -12,7 +12,7 @@ hm_strings hm_ids_of_rows(hm_arena *arena, const hm_dataset *data) {
 
 /* The value that is white in a picture, or NaN for the largest. */
 static double white_of(const hm_layer *layer, bool undoes) {
-    const double white = layer->units->domain.most * (undoes ? hm_pipeline_undone_scale(layer->pipeline) : 1);
+    const double white = hm_layer_domain(layer).most * (undoes ? hm_pipeline_undone_scale(layer->pipeline) : 1);
     return isfinite(white) ? white : NAN;
 }
 

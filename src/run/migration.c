@@ -26,7 +26,7 @@ static hm_status hash_rows(hm_arena *scratch, hm_reader *reader, const hm_layer 
         const int64_t count = hm_min(slab_rows, rows - first) * columns;
         HM_TRY(hm_reader_next(reader, slab, count / columns, error));
         HM_TRY(hm_pipeline_apply_to_values(layer->pipeline, steps, slab, count, error));
-        if (hm_survey(slab, count, layer->units->domain, &so_far) >= 0 || so_far.has_gaps)
+        if (hm_survey(slab, count, hm_layer_domain(layer), &so_far) >= 0 || so_far.has_gaps)
             return hm_fail(error, HM_BAD_INPUT, "format 1 had no such values");
         for (float *row = slab; row < slab + count; row += columns)
             for (hm_encoding each = so_far; each.storage <= HM_FLOATS; each.storage++) {

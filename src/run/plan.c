@@ -17,6 +17,19 @@ int64_t hm_planned_updates(const hm_training_plan *plan, int stages) {
     return updates;
 }
 
+/* A count times a mean, summed over the rows, is an int32. */
+static hm_status check_trials(const hm_model *model, const hm_job_stage *stage, int64_t rows, hm_error *error) {
+    for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++) {
+        const int64_t most =
+            layer->units->have_ways && layer->side == HM_VISIBLE ? (1 << 19) / layer->states : INT64_MAX;
+        if (hm_max(hm_stage_batch(stage, rows), stage->sampler.chains) > most)
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s: with the %d trials of \"%s\", the batch and the chains are at most %" PRId64,
+                           stage->place, layer->states, layer->name, most);
+    }
+    return HM_OK;
+}
+
 /* Makes each stage's trainer, whose memory is never touched, to learn its size. */
 static hm_status measure_stages(const hm_context *context, hm_training_plan *plan, hm_error *error) {
     const size_t lasting = plan->bytes = plan->arena.bytes + hm_inputs_bytes(&plan->inputs, false);
@@ -27,6 +40,7 @@ static hm_status measure_stages(const hm_context *context, hm_training_plan *pla
         const hm_job_stage *stage = &plan->job.stages[i];
         if (stage->epochs > INT64_C(1000000000000) / hm_divide_up(train->rows, hm_stage_batch(stage, train->rows)))
             return hm_fail(error, HM_BAD_INPUT, "%s: the stage is past the limit of 1e12 updates", stage->place);
+        HM_TRY(check_trials(&plan->model, stage, train->rows, error));
         hm_arena trial = {0};
         hm_trainer_new(&trial, &context->cluster, &plan->model, train, &plan->job, i);
         if (lasting + trial.bytes > plan->bytes) plan->bytes = lasting + trial.bytes;

@@ -97,6 +97,8 @@ REFUSED = {
     "stages.0.objective": "fame",
 }
 TESTED_BY_NAME = ["name", "output", f"{INPUT}.shape", f"{LAYER}.name"]
+# test_units.py has these.
+TESTED_BY_NAME += [f"{layer}.{key}" for layer in (INPUT, LAYER, "model.fusion.0") for key in ("states", "trials")]
 # test_gaussian.py has these.
 TESTED_BY_NAME += [f"{INPUT}.variance", f"{INPUT}.init.log_variance"]
 # test_fusion.py has these.

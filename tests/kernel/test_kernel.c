@@ -256,7 +256,7 @@ START_TEST(pairs_and_columns_match_plain_sums) {
         hm_pairs *factors = hm_pairs_new(&arena, phases[0], phases[1]);
         hm_pairs_gather(factors);
         hm_pairs_expand(factors, sums);
-        hm_kernel_sum_columns(HM_FORMULA_BERNOULLI, 0, phases[0].lower, totals);
+        hm_kernel_sum_columns(&(hm_column_sum){.states = phases[0].lower}, totals);
         const float *got = values_of(sums), *got_columns = values_of(totals);
         double worst = 0;
         for (int i = 0; i < p.lower * p.upper; i++) worst = fmax(worst, fabs(got[i] - pairs[i]));

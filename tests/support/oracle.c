@@ -76,8 +76,7 @@ unsigned draw_visible(const machine *m) {
     return v;
 }
 
-/* Copies between a row of a buffer and doubles, in either direction. */
-static void copy_row(hm_buffer *buffer, int64_t row, double *values, bool to_buffer) {
+void copy_row(hm_buffer *buffer, int64_t row, double *values, bool to_buffer) {
     float floats[MOST_UNITS];
     hm_buffer_read(buffer, (hm_range){row, 1}, floats);
     for (int i = 0; i < buffer->columns; i++)
@@ -130,7 +129,7 @@ hm_dataset dataset_of(const hm_model *model, const float *values, int64_t rows) 
         hm_matrix *matrix = HM_NEW(&arena, hm_matrix, 1);
         const int64_t columns = model->layers[layer].size;
         *matrix = (hm_matrix){
-            .rows = rows, .patches = 1, .encoding.columns = columns, .domain = model->layers[layer].units->domain};
+            .rows = rows, .patches = 1, .encoding.columns = columns, .domain = hm_layer_domain(&model->layers[layer])};
         for (int64_t r = 0; r < rows; r++)
             ck_assert_int_lt(hm_survey(values + r * visible, columns, matrix->domain, &matrix->encoding), 0);
         const size_t bytes = hm_encoded_bytes(matrix->encoding);

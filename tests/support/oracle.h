@@ -29,6 +29,8 @@ double visible_given(const machine *m, unsigned visible, unsigned hidden);
 unsigned draw_visible(const machine *m);
 
 /* Between those and the library's types, in the tests' arena. The hidden layer is the model's last. */
+/* Copies between a row of a buffer and doubles, in either direction. */
+void copy_row(hm_buffer *buffer, int64_t row, double *values, bool to_buffer);
 hm_model *model_of(const machine *m);
 machine machine_of(const hm_model *model);
 /* `values` is rows x visible units. */

@@ -3,6 +3,7 @@
 
 static void advance(hm_batch *chains, const hm_batch *rows, int64_t sweeps, hm_key key) {
     (void)rows;
+    hm_batch_measure_lengths(chains);
     hm_batch_sweep(chains, HM_HIDDEN, sweeps, key, true);
 }
 

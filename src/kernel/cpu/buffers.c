@@ -1,4 +1,5 @@
 /* Making buffers, and moving values between them and plain arrays. */
+#include <math.h>
 #include <string.h>
 
 #include "kernel/cpu/routines.h"
@@ -23,13 +24,14 @@ void *hm_buffers_join(hm_arena *arena, hm_buffer *const *buffers, int count, siz
 }
 
 static void write_row(hm_form form, void *to, const float *values, int count) {
-    if (form == HM_BITS) {
+    if (hm_is_bits(form)) {
         uint64_t word = 0;
-        for (int i = 0; i < count; i++) word |= (uint64_t)(values[i] != 0) << i;
+        for (int i = 0; i < count; i++) word |= (uint64_t)(values[i] > 0) << i;
         *(uint64_t *)to = word;
+    } else if (form == HM_COUNTS) {
+        for (int i = 0; i < count; i++) ((int16_t *)to)[i] = (int16_t)values[i];
     } else if (form == HM_FRACTIONS) {
-        // NOLINTNEXTLINE(bugprone-incorrect-roundings): the values are not negative
-        for (int i = 0; i < count; i++) ((int16_t *)to)[i] = (int16_t)(values[i] * HM_ONE + 0.5F);
+        for (int i = 0; i < count; i++) ((int16_t *)to)[i] = (int16_t)(values[i] * HM_ONE + copysignf(0.5F, values[i]));
     } else if (form == HM_SUMS) {
         for (int i = 0; i < count; i++) ((int32_t *)to)[i] = (int32_t)values[i];
     } else {
@@ -40,6 +42,10 @@ static void write_row(hm_form form, void *to, const float *values, int count) {
 static void read_row(hm_form form, const void *from, float *values, int count) {
     if (form == HM_BITS)
         for (int i = 0; i < count; i++) values[i] = (float)(int)(*(const uint64_t *)from >> i & 1);
+    else if (form == HM_SPINS)
+        for (int i = 0; i < count; i++) values[i] = (float)(2 * (int)(*(const uint64_t *)from >> i & 1) - 1);
+    else if (form == HM_COUNTS)
+        for (int i = 0; i < count; i++) values[i] = ((const int16_t *)from)[i];
     else if (form == HM_FRACTIONS)
         for (int i = 0; i < count; i++) values[i] = (float)((const int16_t *)from)[i] / HM_ONE;
     else if (form == HM_SUMS)
@@ -82,4 +88,39 @@ bool hm_buffer_any_bit(const hm_buffer *bits, int64_t row) {
     uint64_t any = 0;
     for (int64_t panel = 0; panel < hm_tiles(bits->columns); panel++) any |= *(const uint64_t *)hm_at(bits, panel, row);
     return any;
+}
+
+double hm_buffer_total(const hm_buffer *row) {
+    double total = 0;
+    for (int64_t i = 0; i < row->columns; i++) total += ((const float *)row->data)[i];
+    return total;
+}
+
+void hm_buffer_copy(hm_buffer *to, const hm_buffer *from) {
+    for (int64_t panel = 0; panel < hm_tiles(from->columns); panel++)
+        memcpy(hm_at(to, panel, 0), hm_at(from, panel, 0), (size_t)from->rows * hm_row_bytes(from->form));
+}
+
+static void merge_row(hm_buffer *to, const hm_buffer *from, int64_t panel, int64_t row, uint64_t mask) {
+    void *kept = hm_at(to, panel, row);
+    const void *taken = hm_at(from, panel, row);
+    if (hm_is_bits(to->form) && from->form == to->form) {
+        *(uint64_t *)kept = (*(uint64_t *)kept & ~mask) | (*(const uint64_t *)taken & mask);
+    } else if (mask) {
+        float values[2][TILE];
+        const int live = hm_live_columns(to->columns, panel);
+        read_row(to->form, kept, values[0], live);
+        read_row(from->form, taken, values[1], live);
+        for (int i = 0; i < live; i++) values[0][i] = values[mask >> i & 1][i];
+        write_row(to->form, kept, values[0], live);
+    }
+}
+
+void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask, bool where) {
+    const hm_tasks tasks = hm_tasks_of(to->rows, to->columns, BAND_ROWS, hm_is_bits(to->form) ? 2 : 80);
+    HM_FOR_EACH_TASK(task, tasks, {
+        for (int64_t row = task.first; row < task.first + task.rows; row++)
+            merge_row(to, from, task.panel, row,
+                      *(const uint64_t *)hm_at(mask, task.panel, row) ^ (where ? 0 : UINT64_MAX));
+    });
 }

@@ -1,6 +1,7 @@
 /* Operations on one buffer at a time, with no weights in them. */
 #include <math.h>
 
+#include "base/numbers.h"
 #include "kernel/cpu/routines.h"
 
 void hm_kernel_draw(const hm_buffer *from, hm_noise noise, hm_buffer *bits) {
@@ -44,29 +45,6 @@ void hm_kernel_scale_columns(hm_buffer *reals, const hm_buffer *factors, bool di
     });
 }
 
-static void merge_row(hm_form form, void *to, hm_form from_form, const void *from, uint64_t mask) {
-    if (form == HM_BITS) {
-        *(uint64_t *)to = (*(uint64_t *)to & ~mask) | (*(const uint64_t *)from & mask);
-        return;
-    }
-    for (; mask; mask &= mask - 1) {
-        const int i = __builtin_ctzll(mask), bit = (int)(*(const uint64_t *)from >> i & 1);
-        if (form == HM_REALS)
-            ((float *)to)[i] = from_form == HM_BITS ? (float)bit : ((const float *)from)[i];
-        else
-            ((int16_t *)to)[i] = (int16_t)(from_form == HM_BITS ? bit * HM_ONE : ((const int16_t *)from)[i]);
-    }
-}
-
-void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask, bool where) {
-    const hm_tasks tasks = hm_tasks_of(to->rows, to->columns, BAND_ROWS, to->form == HM_BITS ? 2 : 30);
-    HM_FOR_EACH_TASK(task, tasks, {
-        for (int64_t row = task.first; row < task.first + task.rows; row++)
-            merge_row(to->form, hm_at(to, task.panel, row), from->form, hm_at(from, task.panel, row),
-                      *(const uint64_t *)hm_at(mask, task.panel, row) ^ (where ? 0 : UINT64_MAX));
-    });
-}
-
 void hm_kernel_average(hm_buffer *mean, const hm_buffer *next, int64_t count) {
     const float share = 1 / (float)count;
     const hm_tasks tasks = hm_tasks_of(next->rows, next->columns, 1, 20);
@@ -77,14 +55,27 @@ void hm_kernel_average(hm_buffer *mean, const hm_buffer *next, int64_t count) {
     });
 }
 
-void hm_kernel_sum_columns(hm_formula formula, int term, const hm_buffer *states, hm_buffer *sums) {
-    const hm_tasks tasks = hm_tasks_of(1, states->columns, 1, 4 * states->rows);
+void hm_kernel_sum_columns(const hm_column_sum *asked, hm_buffer *sums) {
+    const hm_tasks tasks = hm_tasks_of(1, asked->states->columns, 1, 4 * asked->states->rows);
     HM_FOR_EACH_TASK(task, tasks, {
-        if (states->form == HM_REALS)
-            hm_cpu->sum_features(formula, term, states, task.panel, hm_at(sums, task.panel, 0));
+        if (asked->states->form == HM_REALS)
+            hm_cpu->sum_features(asked, task.panel, hm_at(sums, task.panel, 0));
         else
-            hm_cpu->sum_columns(states, task.panel, hm_at(sums, task.panel, 0));
+            hm_cpu->sum_columns(asked, task.panel, hm_at(sums, task.panel, 0));
     });
+}
+
+void hm_kernel_sum_rows(const hm_buffer *counts, const hm_buffer *gaps, float otherwise, hm_buffer *lengths) {
+    for (int64_t row = 0; row < counts->rows; row++) {
+        int64_t length = 0;
+        for (int64_t panel = 0; panel < hm_tiles(counts->columns); panel++) {
+            const int16_t *values = hm_at(counts, panel, row);
+            int32_t part = 0;
+            for (int i = 0; i < TILE; i++) part += values[i];
+            length += part;
+        }
+        ((float *)lengths->data)[row] = gaps && hm_buffer_any_bit(gaps, row) ? otherwise : (float)length;
+    }
 }
 
 hm_totals *hm_totals_new(hm_arena *arena, int64_t rows, int64_t widest_layer) {
@@ -104,6 +95,20 @@ void hm_totals_add_own(hm_totals *totals, hm_formula formula, const hm_buffer *s
         else
             hm_cpu->add_dot(states, hm_at(terms, task.panel, 0), factor, task, part);
     });
+}
+
+void hm_totals_add_ways(hm_totals *totals, const hm_buffer *counts, int trials, double factor) {
+    double log_ways[HM_MOST_TRIALS + 1] = {0};
+    for (int k = 0; k < trials; k++) log_ways[k + 1] = log_ways[k] + hm_log((double)(trials - k) / (k + 1));
+    for (int64_t panel = 0; panel < hm_tiles(counts->columns); panel++)
+        for (int64_t row = 0; row < counts->rows; row++) {
+            const void *values = hm_at(counts, panel, row);
+            double sum = 0;
+            for (int i = 0; i < TILE; i++)
+                sum += log_ways[counts->form == HM_COUNTS ? ((const int16_t *)values)[i]
+                                                          : (int)((const float *)values)[i]];
+            totals->data[panel * totals->capacity + row] += factor * sum;
+        }
 }
 
 void hm_totals_drain(hm_totals *totals, int64_t rows, double *values) {

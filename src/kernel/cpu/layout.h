@@ -14,13 +14,18 @@ static inline int64_t hm_tiles(int64_t count) { return hm_divide_up(count, TILE)
 /* The columns of a panel that exist. */
 static inline int hm_live_columns(int64_t columns, int64_t panel) { return (int)hm_min(TILE, columns - panel * TILE); }
 
-static inline size_t hm_row_bytes(hm_form form) { return form == HM_BITS ? 8 : form == HM_FRACTIONS ? 128 : 256; }
+static inline size_t hm_row_bytes(hm_form form) {
+    return hm_is_bits(form) ? 8 : form == HM_COUNTS || form == HM_FRACTIONS ? 128 : 256;
+}
 
 /* NULL for a NULL buffer. */
 static inline void *hm_at(const hm_buffer *buffer, int64_t panel, int64_t row) {
     if (!buffer) return NULL;
     return (char *)buffer->data + (size_t)(panel * buffer->capacity + row) * hm_row_bytes(buffer->form);
 }
+
+/* One row of reals that has a value for each row of a batch. */
+static inline const float *hm_by_row(const hm_buffer *values) { return values->data; }
 
 /* An int16 matrix whose rows are to be summed, in panels too. Each TILE rows are followed by a row of zeros, which
  * pads lists to whole groups. No entry exceeds HM_ONE in magnitude, so 16 of them sum within an int16. */

@@ -46,10 +46,10 @@ hm_pairs *hm_pairs_new(hm_arena *arena, hm_phase plus, hm_phase minus) {
 /* `rows` rows of one panel of states, and zeros after them, transposed into a whole tile. */
 static void transpose_states(hm_form form, const void *from, int rows, void *to) {
     _Alignas(64) int16_t padded[TILE * TILE];
-    void *tile = form == HM_BITS ? to : padded;
+    void *tile = hm_is_bits(form) ? to : padded;
     memcpy(tile, from, rows * hm_row_bytes(form));
     memset((char *)tile + rows * hm_row_bytes(form), 0, (TILE - rows) * hm_row_bytes(form));
-    if (form == HM_BITS)
+    if (hm_is_bits(form))
         hm_cpu->transpose_bits(to);
     else
         hm_cpu->transpose_tile(to, padded);
@@ -96,6 +96,8 @@ void hm_pairs_gather(hm_pairs *pairs) {
 void hm_pairs_sum(const hm_pairs *pairs, hm_task task, int32_t *sums) {
     for (int i = 0; i < pairs->stack_count; i++)
         hm_cpu->sum_table(&pairs->stacks[i].plan, &pairs->stacks[i].means, task, i > 0, sums);
+    if (pairs->stack_count && pairs->stacks->by_unit.form == HM_SPINS) /* as both phases then are */
+        hm_cpu->sums_for_spins(&pairs->stacks->means, task, sums, sums);
 }
 
 void hm_pairs_add_reals(const hm_pairs *pairs, hm_task task, float *sums) {

@@ -14,7 +14,7 @@ hm_plan hm_plan_new(hm_arena *arena, const hm_buffer *from) {
     plan.indices = HM_NEW(arena, uint16_t, entries);
     plan.spans = HM_NEW(arena, hm_span, from->capacity * plan.blocks);
     plan.factors = HM_NEW(arena, hm_factor, (from->capacity + TEAM_ROWS) * plan.tiles * TABLE_TILE_ROWS);
-    if (from->form == HM_BITS) plan.previous = hm_buffer_new(arena, HM_BITS, from->capacity, from->columns);
+    if (hm_is_bits(from->form)) plan.previous = hm_buffer_new(arena, HM_BITS, from->capacity, from->columns);
     return plan;
 }
 
@@ -29,10 +29,13 @@ static hm_method cheapest(const hm_plan *plan, bool warm) {
 }
 
 void hm_plan_make(hm_plan *plan, bool reals, bool warm) {
-    plan->method = reals ? HM_BY_REALS : plan->from->form == HM_BITS ? cheapest(plan, warm) : HM_BY_FRACTIONS;
-    if (plan->method == HM_BY_NIBBLES) return;
-    const hm_tasks tasks =
-        hm_tasks_of(plan->from->rows, TILE, BAND_ROWS, (plan->from->form == HM_BITS ? 15 : 40) * plan->tiles);
+    const hm_form form = plan->from->form;
+    plan->method = reals               ? HM_BY_REALS
+                   : hm_is_bits(form)  ? cheapest(plan, warm)
+                   : form == HM_COUNTS ? HM_BY_COUNTS
+                                       : HM_BY_FRACTIONS;
+    if (plan->method == HM_BY_NIBBLES || plan->method == HM_BY_COUNTS) return;
+    const hm_tasks tasks = hm_tasks_of(plan->from->rows, TILE, BAND_ROWS, (hm_is_bits(form) ? 15 : 40) * plan->tiles);
     HM_FOR_EACH_TASK(task, tasks, {
         for (int row = 0; row < task.rows; row += BAND_ROWS) hm_cpu->list_band(plan, (task.first + row) / BAND_ROWS);
     });

@@ -7,6 +7,7 @@ typedef enum {
     HM_BY_LISTS,     /* add the rows of the units that are on */
     HM_BY_CHANGES,   /* correct the previous sums by the units that flipped */
     HM_BY_NIBBLES,   /* tabulate the 16 sums of every four rows, and look them up: the cost ignores density */
+    HM_BY_COUNTS,    /* multiply rows by whole numbers */
     HM_BY_FRACTIONS, /* multiply rows by fractions, rounding each product */
     HM_BY_REALS,     /* multiply rows of floats by floats */
 } hm_method;

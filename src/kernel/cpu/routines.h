@@ -49,19 +49,23 @@ typedef struct {
     void (*list_band)(const hm_plan *plan, int64_t band);
     /* sums[row][TILE] = the plan's rows times a panel of the table; += if it `adds`, as it does by changes. */
     void (*sum_table)(const hm_plan *plan, const hm_table *table, hm_task task, bool adds, int32_t *sums);
+    /* From the sums of the rows whose bits are on, to those less the rest. It may work in place. */
+    void (*sums_for_spins)(const hm_table *table, hm_task task, const int32_t *of_bits, int32_t *out);
     /* out[row][TILE] += the plan's rows times a panel of reals. */
     void (*sum_reals)(const hm_plan *plan, const hm_buffer *matrix, hm_task task, float *out);
     void (*add_up)(float *out, hm_partial partial, int rows);
     /* out = factor * in, or += if it `adds`. */
     void (*add_scaled)(float *out, const float *in, float factor, int rows, bool adds);
-    void (*activate[HM_FORMULAS])(const hm_activation *activation);
+    void (*activate[HM_FORMULA_SOFTMAX])(const hm_activation *activation);
+    /* For all panels of the task's rows, which start at a multiple of BAND_ROWS. The scratch holds their gaps. */
+    void (*activate_groups)(const hm_layer_update *update, hm_task task);
     void (*uniforms)(hm_noise noise, hm_task task, float *out);
     void (*draw)(const hm_buffer *from, hm_noise noise, hm_task task, uint64_t *bits);
     void (*add_dot)(const hm_buffer *states, const float *vector, double factor, hm_task task, double *totals);
     void (*add_real_terms)(hm_formula formula, const hm_buffer *states, const hm_buffer *terms, double factor,
                            hm_task task, double *totals);
-    void (*sum_columns)(const hm_buffer *states, int64_t panel, int32_t *sums);
-    void (*sum_features)(hm_formula formula, int term, const hm_buffer *states, int64_t panel, float *sums);
+    void (*sum_columns)(const hm_column_sum *asked, int64_t panel, int32_t *sums);
+    void (*sum_features)(const hm_column_sum *asked, int64_t panel, float *sums);
     void (*copy_as_reals)(float *to, const hm_buffer *from, int64_t panel, float sign);
     /* out[lower unit][TILE] += the sum over the rows of lower' upper. */
     void (*sum_outer)(const hm_buffer *lower, const hm_buffer *upper, hm_task task, float *out);

@@ -27,9 +27,10 @@ hm_input *hm_input_new(hm_arena *arena, hm_weights *weights, hm_direction direct
 static void prepare(hm_input *input, const hm_layer_update *update) {
     hm_plan *plan = &input->plan;
     hm_weights *weights = input->weights;
-    const bool bits = plan->from->form == HM_BITS;
+    const bool bits = hm_is_bits(plan->from->form);
     const bool reals = plan->from->form == HM_REALS || plan->from->columns > MOST_UNITS_IN_AN_INT32 ||
-                       hm_weights_too_large_to_round(weights) || (update->unrounded && !bits);
+                       hm_weights_too_large_to_round(weights) ||
+                       (update->unrounded && plan->from->form == HM_FRACTIONS);
     const bool can_keep = bits && !reals && !update->unrounded, keeps = can_keep && update->repeats;
     input->reals = reals ? hm_weights_reals(weights, input->direction) : NULL;
     input->remainders = update->unrounded && !reals ? hm_weights_remainders(weights, input->direction) : NULL;
@@ -58,15 +59,39 @@ static void add_table(gap *self, const hm_input *input, const hm_table *table, f
     if (self->partial.sums) settle(self, task.rows);
     int32_t *sums = input->uses_kept ? hm_at(&input->kept, task.panel, task.first) : self->scratch;
     hm_cpu->sum_table(&input->plan, table, task, false, sums);
-    self->partial.sums = sums;
+    const bool spins = input->plan.from->form == HM_SPINS;
+    if (spins) hm_cpu->sums_for_spins(table, task, sums, self->scratch);
+    self->partial.sums = spins ? self->scratch : sums;
     self->partial.factor = 1 / scale;
 }
 
+static bool is_in_groups(hm_formula formula) { return formula >= HM_FORMULA_SOFTMAX; }
+
+hm_buffer hm_scratch_new(hm_arena *arena, hm_formula formula, int64_t rows, int64_t units) {
+    return hm_buffer_new(arena, HM_REALS, is_in_groups(formula) ? hm_divide_up(rows, BAND_ROWS) * BAND_ROWS : 0, units);
+}
+
+/* Units in groups wait until all panels are done. */
 static void activate(const hm_layer_update *update, hm_task task, hm_partial gaps, const float *base) {
-    for (int offset = 0; offset < task.rows; offset += SLICE_ROWS) {
+    hm_buffer *fields = update->fields ? update->fields : is_in_groups(update->formula) ? update->scratch : NULL;
+    if (fields) hm_cpu->add_up(hm_at(fields, task.panel, task.first), gaps, task.rows);
+    for (int offset = 0; !fields && offset < task.rows; offset += SLICE_ROWS) {
         const hm_task slice = {task.panel, task.first + offset, (int)hm_min(SLICE_ROWS, task.rows - offset)};
         hm_cpu->activate[update->formula](&(hm_activation){update, slice, hm_partial_from(gaps, offset), base});
     }
+}
+
+static void activate_groups(const hm_layer_update *update) {
+    if (!is_in_groups(update->formula) || update->fields) return;
+    const hm_tasks tasks = hm_tasks_of(update->rows, TILE, BAND_ROWS, update->own->columns);
+    HM_FOR_EACH_TASK(task, tasks, hm_cpu->activate_groups(update, task));
+}
+
+static void scale_by_lengths(gap *self, const float *bias, const float *base, const hm_buffer *lengths, hm_task task) {
+    for (int r = 0; r < task.rows; r++)
+        for (int i = 0; i < TILE; i++)
+            self->rows[r * TILE + i] = bias[i] * hm_by_row(lengths)[task.first + r] - base[i];
+    self->partial = (hm_partial){.start = self->rows, .start_stride = TILE};
 }
 
 static void run_task(const hm_layer_update *update, hm_task task) {
@@ -76,6 +101,8 @@ static void run_task(const hm_layer_update *update, hm_task task) {
     for (int i = 0; i < TILE; i++) own_gap[i] = bias[i] - base[i];
     gap sum;
     sum.partial = (hm_partial){.start = own_gap};
+    if (update->lengths && update->formula != HM_FORMULA_REPLICATED)
+        scale_by_lengths(&sum, bias, base, update->lengths, task);
     for (int i = 0; i < update->input_count; i++) {
         const hm_input *input = update->inputs[i];
         const float scale = input->weights->scale;
@@ -87,10 +114,7 @@ static void run_task(const hm_layer_update *update, hm_task task) {
         add_table(&sum, input, &input->weights->rounded[input->direction], scale, task);
         if (input->remainders) add_table(&sum, input, input->remainders, scale * FINE_STEPS, task);
     }
-    if (update->fields)
-        hm_cpu->add_up(hm_at(update->fields, task.panel, task.first), sum.partial, task.rows);
-    else
-        activate(update, task, sum.partial, base);
+    activate(update, task, sum.partial, base);
 }
 
 void hm_kernel_update(const hm_layer_update *update) {
@@ -101,15 +125,19 @@ void hm_kernel_update(const hm_layer_update *update) {
     }
     const hm_tasks tasks = hm_tasks_of(update->rows, update->own->columns, BAND_ROWS, cost);
     HM_FOR_EACH_TASK(task, tasks, run_task(update, task));
+    activate_groups(update);
 }
 
-void hm_kernel_sum_out(hm_formula formula, const hm_buffer *terms, const hm_buffer *fields, const hm_buffer *shifts,
-                       int64_t shift_row, hm_totals *totals) {
-    const hm_layer_update update = {formula, fields->rows, .own = terms, .beta = 1,
-                                    .tally = {totals, HM_NORMALISER, 1}};
-    const hm_tasks tasks = hm_tasks_of(fields->rows, fields->columns, SLICE_ROWS, 50);
+/* The shifts pass as the base, which is what they are at a beta of 1. */
+void hm_kernel_update_shifted(const hm_layer_update *update, const hm_buffer *fields, const hm_buffer *shifts,
+                              int64_t shift_row) {
+    const hm_tasks tasks = hm_tasks_of(update->rows, fields->columns, SLICE_ROWS, 50);
     HM_FOR_EACH_TASK(task, tasks, {
-        activate(&update, task, (hm_partial){.start = hm_at(fields, task.panel, task.first), .start_stride = TILE},
-                 hm_at(shifts, task.panel, shift_row));
+        const float *shift = hm_at(shifts, task.panel, shift_row);
+        activate(update, task, (hm_partial){.start = hm_at(fields, task.panel, task.first), .start_stride = TILE},
+                 shift);
+        for (int r = 0; is_in_groups(update->formula) && r < task.rows; r++)
+            hm_cpu->add_scaled(hm_at(update->scratch, task.panel, task.first + r), shift, 1, 1, true);
     });
+    activate_groups(update);
 }

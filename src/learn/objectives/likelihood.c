@@ -11,9 +11,10 @@ static void gather(hm_trainer *trainer) {
     const int64_t sweeps = llround(hm_schedule_at(&trainer->stage->sampler.sweeps, trainer->update, trainer->updates));
     hm_batch_fill_gaps(&trainer->rows, HM_VISIBLE, hm_max(FEWEST_FILLING_SWEEPS, sweeps),
                        hm_key_at(hm_trainer_key(trainer, HM_FOR_FILLING), trainer->update));
-    hm_batch_update(&trainer->rows, HM_HIDDEN, &(hm_pass){.means = true});
-    trainer->sampler->advance(&trainer->chains, &trainer->rows, sweeps,
-                              hm_key_at(hm_trainer_key(trainer, HM_FOR_TRAINING), trainer->update));
+    const hm_key key = hm_key_at(hm_trainer_key(trainer, HM_FOR_TRAINING), trainer->update);
+    hm_batch_update(&trainer->rows, HM_HIDDEN,
+                    &(hm_pass){.draws = !trainer->sampler->persists, .means = true, .key = hm_key_at(key, sweeps)});
+    trainer->sampler->advance(&trainer->chains, &trainer->rows, sweeps, key);
     hm_statistics_gather(trainer->statistics);
 }
 

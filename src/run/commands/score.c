@@ -48,6 +48,7 @@ static hm_status find_log_z(const hm_context *context, const hm_saved *saved, do
 static hm_status score(const hm_context *context, hm_saved *saved, bool preprocessed, const char *output,
                        hm_error *error) {
     HM_TRY(hm_saved_needs_inputs(saved, error));
+    HM_TRY(hm_model_needs_energy(&saved->model, "a score", error));
     const hm_result result = {"score", COLUMNS, HM_FLOAT64, hm_matrix_shape(saved->data.rows, HM_COUNT(COLUMNS)),
                               .ids = hm_ids_of_rows(&saved->arena, &saved->data)};
     scoring self = {{"score", result, produce},

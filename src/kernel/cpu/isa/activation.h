@@ -15,6 +15,15 @@ HM_INLINE double *totals_of(const hm_activation *activation) {
     return totals ? totals->data + activation->task.panel * totals->capacity + activation->task.first : NULL;
 }
 
+HM_INLINE lanes beta_of(const hm_activation *activation, int r) {
+    const hm_layer_update *update = activation->update;
+    return splat(update->betas ? hm_by_row(update->betas)[activation->task.first + r] : update->beta);
+}
+
+HM_INLINE lanes field_at(const hm_activation *activation, lanes beta, int r, int v) {
+    return fused(beta, finish(activation->gap, r, v), ((const lanes *)activation->base)[v]);
+}
+
 /* The sum of a row of a panel, in float64 and in the same order at any width. */
 HM_INLINE double add_precisely(const lanes row[VECTORS]) {
     double parts[8] = {0};

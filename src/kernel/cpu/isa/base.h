@@ -43,6 +43,10 @@ HM_INLINE short_lanes multiply_rounded(short_lanes a, short_lanes b) {
     RETURN_EACH(short_lanes, (int16_t)((a[i] * b[i] + 0x4000) >> 15));
 }
 
+HM_INLINE int_lanes multiply_pairs(short_lanes a, short_lanes b) {
+    RETURN_EACH(int_lanes, a[2 * i] * b[2 * i] + a[2 * i + 1] * b[2 * i + 1]);
+}
+
 HM_INLINE short_lanes interleave(short_lanes a, short_lanes b, bool upper) {
     RETURN_EACH(short_lanes, (i % 2 ? b : a)[i / 2 + 4 * upper]);
 }

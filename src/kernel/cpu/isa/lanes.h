@@ -59,6 +59,7 @@ HM_INLINE lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
  *   widen(x, half)               the lower or upper half, as int32
  *   multiply_low_halves(a, b)    32 x 32 bits to 64
  *   multiply_rounded(a, b)       (a * b + 2^14) >> 15
+ *   multiply_pairs(a, b)         a[2i] * b[2i] + a[2i + 1] * b[2i + 1], as int32
  *   fold_16(x, multiplies)       the sum or product of 16 partial ones, folding halves together
  *   append_set_bits(out, bits, first)   writes first + INDEX_SCALE * i for each set bit i, and may write past its end
  *   load_columns(from), interleave(a, b, upper)   for transposes: see tiles.h

@@ -14,11 +14,20 @@ static int64_t count_bits(const hm_buffer *bits, const hm_buffer *other) {
 /* A row of a panel of any states, as reals. */
 HM_INLINE void load_reals(const hm_buffer *from, int64_t panel, int64_t row, lanes out[VECTORS]) {
     const void *at = hm_at(from, panel, row);
-    HM_UNROLL
-    for (int v = 0; v < VECTORS; v++)
-        out[v] = from->form == HM_REALS  ? ((const lanes *)at)[v]
-                 : from->form == HM_BITS ? where_set(*(const uint64_t *)at >> v * LANES, splat(1))
-                                         : to_lanes(widen(((const short_lanes *)at)[v / 2], v % 2)) * (1.0F / HM_ONE);
+    const hm_form form = from->form;
+    if (form == HM_REALS) {
+        memcpy(out, at, sizeof(lanes[VECTORS]));
+    } else if (hm_is_bits(form)) {
+        const uint64_t on = *(const uint64_t *)at, live = UINT64_MAX >> (TILE - hm_live_columns(from->columns, panel));
+        const uint64_t down = form == HM_SPINS ? ~on & live : 0;
+        HM_UNROLL
+        for (int v = 0; v < VECTORS; v++)
+            out[v] = where_set(on >> v * LANES, splat(1)) - where_set(down >> v * LANES, splat(1));
+    } else {
+        const float unit = form == HM_COUNTS ? 1 : 1.0F / HM_ONE;
+        HM_UNROLL
+        for (int v = 0; v < VECTORS; v++) out[v] = to_lanes(widen(((const short_lanes *)at)[v / 2], v % 2)) * unit;
+    }
 }
 
 HM_INLINE int_lanes factors_of(lanes values, hm_method method) {

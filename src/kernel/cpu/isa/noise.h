@@ -41,6 +41,12 @@ static void uniforms(hm_noise noise, hm_task task, float *out) {
     }
 }
 
+/* Further sets for the same units, as those of panels past any layer's last. Set 0 is the usual one. */
+static void more_uniforms(hm_noise noise, hm_task task, int set, float *out) {
+    task.panel += set * (HM_MAX_UNITS / TILE);
+    uniforms(noise, task, out);
+}
+
 static void draw(const hm_buffer *from, hm_noise noise, hm_task task, uint64_t *bits) {
     lanes uniform[SLICE_ROWS][VECTORS], probability[VECTORS];
     for (int r = 0; r < task.rows; r++) {

@@ -1,9 +1,11 @@
 /* Compiled once for each instruction set, which HM_ISA names. */
 #include "kernel/cpu/isa/bernoulli.h"
+#include "kernel/cpu/isa/binomial.h"
 #include "kernel/cpu/isa/continuous.h"
 #include "kernel/cpu/isa/lists.h"
 #include "kernel/cpu/isa/noise.h"
 #include "kernel/cpu/isa/outer.h"
+#include "kernel/cpu/isa/softmax.h"
 #include "kernel/cpu/isa/steps.h"
 #include "kernel/cpu/isa/sums.h"
 #include "kernel/cpu/isa/tiles.h"
@@ -13,10 +15,18 @@ const hm_routines HM_ISA_ROUTINES = {
     .count_bits = count_bits,
     .list_band = list_band,
     .sum_table = sum_table,
+    .sums_for_spins = sums_for_spins,
     .sum_reals = sum_reals,
     .add_up = add_up,
     .add_scaled = add_scaled,
-    .activate = {[HM_FORMULA_BERNOULLI] = activate_bernoulli, [HM_FORMULA_GAUSSIAN] = activate_gaussian},
+    .activate = {[HM_FORMULA_BERNOULLI] = activate_bernoulli,
+                 [HM_FORMULA_SPIN] = activate_spins,
+                 [HM_FORMULA_BINOMIAL] = activate_binomial,
+                 [HM_FORMULA_GAUSSIAN] = activate_gaussian,
+                 [HM_FORMULA_RELU] = activate_relu,
+                 [HM_FORMULA_DRELU] = activate_drelu,
+                 [HM_FORMULA_NRELU] = activate_nrelu},
+    .activate_groups = activate_groups,
     .uniforms = uniforms,
     .draw = draw,
     .add_dot = add_dot,

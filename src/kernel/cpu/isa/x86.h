@@ -17,6 +17,10 @@ HM_INLINE short_lanes multiply_rounded(short_lanes a, short_lanes b) {
     return (short_lanes)X86(mulhrs_epi16)((raw_lanes)a, (raw_lanes)b);
 }
 
+HM_INLINE int_lanes multiply_pairs(short_lanes a, short_lanes b) {
+    return (int_lanes)X86(madd_epi16)((raw_lanes)a, (raw_lanes)b);
+}
+
 HM_INLINE short_lanes interleave(short_lanes a, short_lanes b, bool upper) {
     return (short_lanes)(upper ? X86(unpackhi_epi16)((raw_lanes)a, (raw_lanes)b)
                                : X86(unpacklo_epi16)((raw_lanes)a, (raw_lanes)b));
