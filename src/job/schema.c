@@ -58,7 +58,7 @@ static json_t *mapping_schema(const hm_setting *setting) {
     for (const hm_setting *key = setting->keys; key && key->name; key++) {
         set(properties, key->name, described_schema(key));
         set(dependencies, key->name, dependency(setting, key)); /* Jansson sets nothing for NULL */
-        if (key->required) json_array_append_new(required, json_string(key->name));
+        if (key->required && !key->needs.key) json_array_append_new(required, json_string(key->name));
     }
     set_unless_empty(schema, "properties", properties);
     set_unless_empty(schema, "required", required);

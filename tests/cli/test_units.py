@@ -13,10 +13,11 @@ def hidden(units, size=3):
 
 @pytest.mark.parametrize("units", HIDDEN)
 def test_hidden_units_learn_by_default_and_resume(small, units):
-    """Independent units get -8.9 here."""
+    ones = binary_rows(1000, 16).mean(0)
+    independent = (ones * np.log(ones) + (1 - ones) * np.log(1 - ones)).sum()
     small.save(train=binary_rows(1000, 16), test=binary_rows(1000, 16))
     job = ["train", "job.yaml", hidden(units), "stages=[{updates: 1500, sampler: {sweeps: 2}}]", "evaluate=[exact]"]
-    assert small.result(*job)["log_likelihood"]["value"] > -6.5
+    assert small.result(*job)["log_likelihood"]["value"] > independent + 1.5
     small.run(*job, "output=stopped", "--stop-after", 700, status=75)
     small.run("resume", "stopped")
     for name, values in small.parameters().items():

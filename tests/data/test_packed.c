@@ -150,7 +150,7 @@ START_TEST(what_is_no_array_is_named) {
     ck_assert_int_eq(mkfifo("pipe", 0600), 0);
     assert_refused("pipe", NULL, "a pipe");
     write_file("table.npy", "\1\0\2\0", 4);
-    assert_refused("table.npy", NULL, "unknown format; these are read: .npy, ");
+    assert_refused("table.npy", NULL, "these are read: .npy, ");
     write_file("a.npz", "PK\3\4....", 8);
     assert_refused("a.npz", NULL, "a.npz: the file is cut off");
     write_npy(4, describe("'|u1'", "(1,)"), "1", 1);

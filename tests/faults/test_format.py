@@ -50,8 +50,9 @@ def test_fresh_files_hold_exactly_what_the_manual_lists(bench):
     of_a_model, more = documented()
     for name in ("names", "words"):
         assert of_a_model.pop(f"inputs/v/{name}") == "text"  # these rows come from an array, which has neither
-    for name in ("inputs/v/variance", "model/layers/v/log_variance", "model/layers/h/log_variance"):
-        assert of_a_model.pop(name) == "float32"  # of Gaussian layers only
+    of_real_units = [f"model/layers/{x}/{name}" for x in "vh" for name in ("log_variance", "threshold", "asymmetry")]
+    for name in ("inputs/v/variance", *of_real_units):
+        assert of_a_model.pop(name) == "float32"
     assert types_in(bench.whole() / "run/model.h5") == of_a_model
     assert types_in(bench.whole() / checkpoint(2)) == of_a_model | more
     with h5py.File(bench.whole() / checkpoint(2)) as file:
