@@ -36,6 +36,8 @@ hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error) 
     if (strcmp(method, "auto") != 0 && strcmp(method, "exact") != 0 && strcmp(method, "ais") != 0)
         return hm_fail(error, HM_BAD_INPUT, "the method is auto, exact or ais, not \"%s\"", method);
     HM_TRY(hm_model_needs_energy(evaluation->model, "a likelihood", error));
+    if (hm_model_layer_with_lengths(evaluation->model) >= 0)
+        return hm_fail(error, HM_BAD_INPUT, "this version has no likelihood for replicated_softmax units");
     if (is_exact(evaluation) && (ais->chains || ais->steps))
         return hm_fail(error, HM_BAD_INPUT, "the exact method has no chains or steps");
     if (is_exact(evaluation)) HM_TRY(hm_exact_check(evaluation->model, error));

@@ -49,6 +49,8 @@ static hm_status score(const hm_context *context, hm_saved *saved, bool preproce
                        hm_error *error) {
     HM_TRY(hm_saved_needs_inputs(saved, error));
     HM_TRY(hm_model_needs_energy(&saved->model, "a score", error));
+    if (hm_model_layer_with_lengths(&saved->model) >= 0)
+        return hm_fail(error, HM_BAD_INPUT, "this version has no score for replicated_softmax units");
     const hm_result result = {"score", COLUMNS, HM_FLOAT64, hm_matrix_shape(saved->data.rows, HM_COUNT(COLUMNS)),
                               .ids = hm_ids_of_rows(&saved->arena, &saved->data)};
     scoring self = {{"score", result, produce},
