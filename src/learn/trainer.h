@@ -11,10 +11,10 @@ typedef struct hm_trainer {
     int64_t update, updates; /* done, and in all */
     int64_t batch;           /* rows in an update, over all ranks */
     const hm_objective *objective;
-    const hm_sampler_type *sampler;
     hm_feeder *feeder;
     hm_loader loader;
-    hm_batch rows, chains; /* this rank's shares */
+    hm_batch rows; /* this rank's share */
+    hm_sampler sampler;
     hm_statistics *statistics;
     hm_optimizer *optimizer;
     hm_registry state; /* what a checkpoint holds besides the model and `update` */

@@ -49,14 +49,17 @@ START_TEST(k_sweeps_follow_the_transition_matrix) {
     const int sweeps = 1 + _i % 3;
     const machine m = slow_machine(_i);
     const hm_model *model = model_of(&m);
-    for (const hm_sampler_type *const *sampler = hm_sampler_types; *sampler; sampler++) {
-        hm_batch chains = batch_at(model, 0);
+    const hm_cluster alone = hm_cluster_alone();
+    for (int persists = 0; persists < 2; persists++) {
+        const hm_job_sampler settings = {.method = persists ? "pcd" : "cd", .chains = CHAINS};
+        hm_sampler sampler = hm_sampler_new(&arena, &alone, model, &settings, CHAINS, &(hm_registry){.arena = &arena});
+        const hm_batch chains = sampler.chains = batch_at(model, 0);
         const hm_batch rows = batch_at(model, STATES - 1);
-        (*sampler)->advance(&chains, &rows, sweeps, hm_key_new(_i, HM_FOR_TRAINING));
+        sampler.type->advance(&sampler, &rows, sweeps, hm_key_new(_i, HM_FOR_TRAINING));
         double probabilities[STATES] = {0};
-        probabilities[(*sampler)->persists ? 0 : STATES - 1] = 1;
+        probabilities[persists ? 0 : STATES - 1] = 1;
         for (int sweep = 0; sweep < sweeps; sweep++) transition(&m, probabilities);
-        ck_assert_msg(chains_follow(&chains, probabilities), "%s", (*sampler)->name);
+        ck_assert_msg(chains_follow(&chains, probabilities), "%s", settings.method);
         transition(&m, probabilities);
         ck_assert_msg(!chains_follow(&chains, probabilities), "the test cannot tell k sweeps from k + 1");
     }

@@ -175,10 +175,11 @@ START_TEST(each_samplers_chains_become_stationary) {
         const hm_dataset data = dataset_of_family(model, row, 1, CHAINS / 2);
         const char *stage =
             hm_format(&arena, "{updates: %d, batch: %d, sampler: {method: %s, sweeps: %d}, optimizer: {rate: 0}}",
-                      (*sampler)->persists ? 10 : 1, CHAINS / 2, (*sampler)->name, (*sampler)->persists ? 2 : 20);
+                      hm_sampler_persists(*sampler) ? 10 : 1, CHAINS / 2, (*sampler)->name,
+                      hm_sampler_persists(*sampler) ? 2 : 20);
         hm_trainer *trainer = trainer_for(&ALONE, model, &data, stage);
         train_to_the_end(trainer);
-        assert_draws_match(&trainer->chains, HM_VISIBLE, &expected);
+        assert_draws_match(&trainer->sampler.chains, HM_VISIBLE, &expected);
     }
 }
 END_TEST

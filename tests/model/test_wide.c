@@ -92,7 +92,7 @@ static void assert_step_follows_the_batches(hm_model *model, const hm_dataset *d
                                       "{updates: 1, batch: 75, centering: false, sampler: {sweeps: 3, chains: 75}, "
                                       "optimizer: {rate: 1, weight_decay: 0}}");
     train_to_the_end(trainer);
-    const hm_batch *phases[] = {&trainer->rows, &trainer->chains};
+    const hm_batch *phases[] = {&trainer->rows, &trainer->sampler.chains};
     const float *after = values_of(matrix), *lower[2], *upper[2];
     for (int p = 0; p < 2; p++)
         lower[p] = values_of(&phases[p]->layers[0].state), upper[p] = values_of(&phases[p]->layers[1].mean);

@@ -1,7 +1,8 @@
 /* Contrastive divergence (Hinton 2002): one chain for each row of the batch, started from that row. */
 #include "infer/samplers/samplers.h"
 
-static void advance(hm_batch *chains, const hm_batch *rows, int64_t sweeps, hm_key key) {
+static void advance(hm_sampler *sampler, const hm_batch *rows, int64_t sweeps, hm_key key) {
+    hm_batch *chains = &sampler->chains;
     for (int i = 0; i < chains->model->layer_count; i++)
         if (chains->model->layers[i].side == HM_HIDDEN)
             hm_buffer_copy(&chains->layers[i].state, &rows->layers[i].state);
@@ -9,4 +10,4 @@ static void advance(hm_batch *chains, const hm_batch *rows, int64_t sweeps, hm_k
     hm_batch_sweep(chains, HM_HIDDEN, sweeps, key, true);
 }
 
-const hm_sampler_type hm_sampler_cd = {.name = "cd", .persists = false, .advance = advance};
+const hm_sampler_type hm_sampler_cd = {.name = "cd", .allocate = hm_sampler_allocate_chains, .advance = advance};

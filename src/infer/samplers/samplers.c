@@ -1,5 +1,32 @@
 #include "infer/samplers/samplers.h"
 
+#include "base/lookup.h"
+
 extern const hm_sampler_type hm_sampler_pcd, hm_sampler_cd;
 
 const hm_sampler_type *const hm_sampler_types[] = {&hm_sampler_pcd, &hm_sampler_cd, NULL};
+
+hm_sampler hm_sampler_new(hm_arena *arena, const hm_cluster *cluster, const hm_model *model,
+                          const hm_job_sampler *settings, int64_t batch, hm_registry *state) {
+    const hm_sampler_type *type = HM_LOOK_UP(hm_sampler_types, settings->method);
+    hm_sampler sampler = {type, cluster, model, settings,
+                          .count = hm_sampler_persists(type) ? settings->chains : batch};
+    type->allocate(arena, &sampler, state);
+    return sampler;
+}
+
+void hm_sampler_allocate_chains(hm_arena *arena, hm_sampler *sampler, hm_registry *state) {
+    const hm_model *model = sampler->model;
+    hm_batch *chains = &sampler->chains;
+    *chains = hm_batch_new(arena, model, NULL, HM_FOR_STATISTICS, hm_cluster_share(sampler->cluster, sampler->count));
+    for (int i = 0; hm_sampler_persists(sampler->type) && chains->layers && i < model->layer_count; i++)
+        hm_register(state, (hm_entry){hm_format(arena, "/state/chains/%s", model->layers[i].name),
+                                      hm_matrix_shape(sampler->count, model->layers[i].size), .split = true,
+                                      .buffer = &chains->layers[i].state});
+}
+
+hm_status hm_sampler_start_at_data(hm_sampler *sampler, hm_loader *loader, hm_key key, hm_error *error) {
+    HM_TRY(hm_batch_load_any(&sampler->chains, loader, hm_key_at(key, 0), error));
+    hm_batch_update(&sampler->chains, HM_HIDDEN, &(hm_pass){.draws = true, .key = hm_key_at(key, 1)});
+    return HM_OK;
+}

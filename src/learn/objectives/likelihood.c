@@ -12,9 +12,11 @@ static void gather(hm_trainer *trainer) {
     hm_batch_fill_gaps(&trainer->rows, HM_VISIBLE, hm_max(FEWEST_FILLING_SWEEPS, sweeps),
                        hm_key_at(hm_trainer_key(trainer, HM_FOR_FILLING), trainer->update));
     const hm_key key = hm_key_at(hm_trainer_key(trainer, HM_FOR_TRAINING), trainer->update);
-    hm_batch_update(&trainer->rows, HM_HIDDEN,
-                    &(hm_pass){.draws = !trainer->sampler->persists, .means = true, .key = hm_key_at(key, sweeps)});
-    trainer->sampler->advance(&trainer->chains, &trainer->rows, sweeps, key);
+    hm_sampler *sampler = &trainer->sampler;
+    hm_batch_update(
+        &trainer->rows, HM_HIDDEN,
+        &(hm_pass){.draws = !hm_sampler_persists(sampler->type), .means = true, .key = hm_key_at(key, sweeps)});
+    sampler->type->advance(sampler, &trainer->rows, sweeps, key);
     hm_statistics_gather(trainer->statistics);
 }
 

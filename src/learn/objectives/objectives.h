@@ -5,7 +5,7 @@ struct hm_trainer;
 
 typedef struct {
     const char *name;
-    /* Local. From the trainer's loaded rows to this rank's part of its statistics. */
+    /* Collective. From the trainer's loaded rows to this rank's part of its statistics. */
     void (*gather)(struct hm_trainer *trainer);
 } hm_objective;
 
