@@ -22,7 +22,6 @@ libraries = [
   dependency('libxxhash', version: '>= 0.8', include_type: 'system'),
   dependency('zlib', include_type: 'system'),
   cc.find_library('m'),
-  cc.find_library('rt'),
 ]
 
 subdir('src')

@@ -12,6 +12,7 @@ import argparse
 import json
 import mmap
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import h5py
@@ -28,7 +30,17 @@ BUILT = Path(__file__).resolve().parents[1] / "build/src/harmonium"
 COLUMNS, HIDDEN, BATCH, PATTERNS = 784, 500, 128, 10
 ROW_BYTES = 4 * COLUMNS
 STOPPED = 75
-TITLES = ["Sampler", "Ranks", "Streamed, MB/s", "In memory", "Disk", "Share", "MB a rank", "MB cached", "Start, s"]
+TITLES = [
+    "Sampler",
+    "Ranks x threads",
+    "Streamed, MB/s",
+    "In memory",
+    "Disk",
+    "Share",
+    "MB a rank",
+    "MB cached",
+    "Start, s",
+]
 
 
 def slabs(rows: int, grey: bool) -> Iterator[Any]:
@@ -130,16 +142,28 @@ class Job:
 
 def compare(job: Job, ranks: int, disk: float, options: argparse.Namespace) -> list[str]:
     memory = [f"data.memory={options.memory}"] if options.memory else []
-    streamed, held = job.train("streamed", ranks, *memory), job.train("held", ranks, "data.memory=999T")
-    job.check_same_bits("streamed")
+    rounds = []
+    for _ in range(options.rounds):
+        for name in ("streamed", "held"):
+            shutil.rmtree(job.folder / name, ignore_errors=True)
+        rounds.append((job.train("streamed", ranks, *memory), job.train("held", ranks, "data.memory=999T")))
+        job.check_same_bits("streamed")
     if options.resume:
         job.train("resumed", ranks, *memory, "--stop-after", job.updates // 2 + 7, status=STOPPED)
         job.train("resumed", 1 if ranks > 1 else 2, *memory)
         job.check_same_bits("resumed")
-    rates = [f"{rate / 1e6:.0f}" for rate in (streamed.rate, held.rate, disk)]
-    sizes = [f"{size / 1e6:.0f}" for size in (streamed.peak_bytes, streamed.cached_bytes)]
-    share = f"{streamed.rate / min(held.rate, disk):.0%}"
-    return [f"PCD-{job.sweeps}", str(ranks), *rates, share, *sizes, f"{streamed.start_seconds:.1f}"]
+    streamed, held = zip(*rounds, strict=True)
+    rates = [median(each.rate for each in streamed), median(each.rate for each in held), disk]
+    shares = [first.rate / min(second.rate, disk) for first, second in rounds]
+    sizes = [max(each.peak_bytes for each in streamed), max(each.cached_bytes for each in streamed)]
+    return [
+        f"PCD-{job.sweeps}",
+        f"{ranks} x {job.threads}",
+        *(f"{rate / 1e6:.0f}" for rate in rates),
+        f"{median(shares):.0%} ({min(shares):.0%} to {max(shares):.0%})",
+        *(f"{size / 1e6:.0f}" for size in sizes),
+        f"{median(each.start_seconds for each in streamed):.1f}",
+    ]
 
 
 def parse() -> argparse.Namespace:
@@ -152,6 +176,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--threads", type=int, default=1, help="for each rank")
     parser.add_argument("--updates", type=int, default=8000, help="at least 4000")
+    parser.add_argument("--rounds", type=int, default=3, help="of one run each way; the table has the medians")
     parser.add_argument("--memory", help="data.memory, on a machine whose default would hold the file")
     parser.add_argument("--resume", action="store_true", help="also stop half way, and resume on other ranks")
     parser.add_argument("--harmonium", type=Path, default=BUILT)

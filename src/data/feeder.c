@@ -78,14 +78,15 @@ static void plan_sending(hm_feeder *self, const hm_window_share *held, int64_t b
 }
 
 /* Finds those of this rank's rows that are in the window. They arrive rank by rank, and in order from each. */
-static void plan_receiving(hm_feeder *self, const hm_window *window, int64_t batch_start, int64_t *rows) {
+static void plan_receiving(hm_feeder *self, const hm_window_share *held, int64_t batch_start, int64_t *rows) {
+    const hm_window *window = &held->window;
     const int64_t start = batch_start + self->share.first, window_start = window->positions.first - start;
     const int64_t first = hm_max(0, hm_min(self->share.count, window_start));
     const int64_t end = hm_min(self->share.count, window_start + window->positions.count);
     int *counts = self->in.counts, *starts = self->in.starts;
     for (int rank = 0; rank < self->cluster->size; rank++) counts[rank] = 0;
     for (int64_t r = first; r < end; r++) {
-        const int64_t slot = hm_window_slot(window, start + r);
+        const int64_t slot = held->slots[r - window_start];
         rows[r] = hm_window_row(&self->order, window, slot);
         self->places[r] = hm_rank_of_slot(&self->order, self->cluster, slot);
         counts[self->places[r]]++;
@@ -98,7 +99,7 @@ static void plan_receiving(hm_feeder *self, const hm_window *window, int64_t bat
 static void exchange(hm_feeder *self, const hm_window_share *held, int64_t batch_start, hm_loader *loader) {
     const hm_dataset *data = loader->data;
     plan_sending(self, held, batch_start);
-    plan_receiving(self, &held->window, batch_start, loader->rows);
+    plan_receiving(self, held, batch_start, loader->rows);
     for (int layer = 0; layer < data->layer_count; layer++)
         if (hm_dataset_streams(data, layer))
             hm_cluster_exchange(self->cluster, held->encoded[layer], self->out, loader->encoded[layer], self->in,

@@ -95,10 +95,8 @@ hm_status hm_matrix_leave_on_disk(hm_arena *arena, const hm_cluster *cluster, hm
     if (!matrix->reader) HM_TRY(hm_source_open_as(arena, &matrix->source, reading, &matrix->reader, error));
     const hm_placement *placement = hm_reader_placement(matrix->reader);
     if (!placement) return hm_fail(error, HM_FAILED, "%s: it changed while it was being read", matrix->path);
-    matrix->disk = HM_NEW(arena, hm_disk, 1);
-    if (!matrix->disk) return hm_out_of_memory(error);
-    *matrix->disk = (hm_disk){.cluster = cluster, .placement = placement};
-    return HM_OK;
+    matrix->disk = hm_disk_new(arena, cluster, placement);
+    return hm_arena_check(arena, error);
 }
 
 static hm_status read_entries(hm_arena *scratch, hm_matrix *matrix, hm_intake *intake, hm_error *error) {

@@ -18,20 +18,19 @@ void hm_sort_wanted(hm_wanted_row *wanted, int64_t count) {
 void hm_cursor_close(hm_cursor *cursor) {
     hm_seeker_close(cursor->seeker);
     hm_arena_free(&cursor->arena);
-    *cursor = (hm_cursor){0};
 }
 
-hm_status hm_cursor_open(hm_cursor *cursor, const hm_matrix *matrix, const hm_placement *placement,
-                         const hm_expectation *expected, bool threaded, hm_error *error) {
-    hm_cursor_close(cursor);
+hm_status hm_cursor_prepare(hm_cursor *cursor, const hm_matrix *matrix, const hm_expectation *expected, bool threaded,
+                            hm_error *error) {
     hm_arena *arena = &cursor->arena;
+    hm_arena_free(arena);
+    const int64_t columns = hm_shape_product(&matrix->row_shape, 0);
     const bool any_shape = matrix->steps && hm_pipeline_takes_any_shape(expected->pipeline);
     cursor->matrix = matrix;
-    cursor->seeker = hm_seeker_new(arena, placement);
-    cursor->intake = hm_intake_new(arena, expected, (hm_range){0, matrix->steps}, placement->columns, threaded);
+    cursor->intake = hm_intake_new(arena, expected, (hm_range){0, matrix->steps}, columns, threaded);
     cursor->intake.encoding = hm_wider_encoding(cursor->intake.encoding, matrix->encoding);
     cursor->slab =
-        (hm_slab){HM_NEW(arena, float, (cursor->intake.most_rows * placement->columns)), .columns = placement->columns,
+        (hm_slab){HM_NEW(arena, float, (cursor->intake.most_rows * columns)), .columns = columns,
                   .shape = any_shape ? &matrix->row_shape : NULL, .ids = matrix->ids.count ? matrix->ids.items : NULL};
     cursor->file_rows = HM_NEW(arena, int64_t, PLANNED_ROWS);
     return hm_arena_check(arena, error);

@@ -4,21 +4,28 @@
 
 enum { SAMPLED_ROWS = 16 };
 
+hm_disk *hm_disk_new(hm_arena *arena, const hm_cluster *cluster, const hm_placement *placement) {
+    hm_disk *disk = HM_NEW(arena, hm_disk, 1);
+    if (disk)
+        *disk = (hm_disk){cluster, placement, .cursor.seeker = hm_seeker_new(arena, placement),
+                          .background.seeker = hm_seeker_new(arena, placement)};
+    return disk;
+}
+
 hm_status hm_disk_sample(const hm_disk *disk, uint64_t *hash, hm_error *error) {
     const hm_placement *placement = disk->placement;
     hm_arena scratch = {0};
-    hm_seeker *seeker = hm_seeker_new(&scratch, placement);
+    hm_seeker *seeker = disk->cursor.seeker;
     float *row = HM_NEW(&scratch, float, placement->columns);
     int64_t rows[SAMPLED_ROWS];
     for (int i = 0; i < SAMPLED_ROWS; i++) rows[i] = i * (placement->rows - 1) / (SAMPLED_ROWS - 1);
     hm_fingerprint print = {0};
     hm_status status = hm_arena_check(&scratch, error);
-    if (status == HM_OK) hm_seeker_plan(seeker, rows, (hm_range){0, SAMPLED_ROWS});
+    hm_seeker_plan(seeker, rows, (hm_range){0, SAMPLED_ROWS});
     for (int i = 0; status == HM_OK && i < SAMPLED_ROWS; i++) {
         status = hm_seeker_next(seeker, row, 1, error);
         hm_fingerprint_rows(&print, row, (hm_range){rows[i], 1}, placement->columns);
     }
-    hm_seeker_close(seeker);
     hm_arena_free(&scratch);
     *hash = print.hash;
     return status;
@@ -65,7 +72,7 @@ static hm_status survey(hm_arena *scratch, hm_matrix *matrix, const hm_expectati
     finding *findings = HM_NEW(scratch, finding, cluster->size);
     matrix->encoding = (hm_encoding){0};
     hm_status status = hm_arena_check(scratch, error);
-    if (status == HM_OK) status = hm_cursor_open(&disk->cursor, matrix, disk->placement, expected, true, error);
+    if (status == HM_OK) status = hm_cursor_prepare(&disk->cursor, matrix, expected, true, error);
     if (status == HM_OK) status = survey_share(&disk->cursor, share, own_gaps, error);
     if (status != HM_OK && matrix->source.place) hm_error_prefix(error, "%s", matrix->source.place);
     HM_TRY(hm_cluster_agree(cluster, status, error));
@@ -82,7 +89,7 @@ static hm_status survey(hm_arena *scratch, hm_matrix *matrix, const hm_expectati
 
     hm_arena_free(&disk->arena);
     disk->gaps = matrix->encoding.has_gaps ? HM_NEW(&disk->arena, int32_t, matrix->rows) : NULL;
-    status = hm_cursor_open(&disk->background, matrix, disk->placement, expected, false, error);
+    status = hm_cursor_prepare(&disk->background, matrix, expected, false, error);
     HM_TRY(hm_cluster_agree(cluster, status == HM_OK ? hm_arena_check(&disk->arena, error) : status, error));
     if (disk->gaps)
         hm_cluster_join(cluster, own_gaps, disk->gaps, matrix->file_rows, (size_t)matrix->patches * sizeof *own_gaps);

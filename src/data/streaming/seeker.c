@@ -7,7 +7,6 @@
 enum {
     RUN_BYTES = 480 << 10,
     LONGEST_GAP_BYTES = 32 << 10, /* between rows that are read together */
-    MOST_RUNS_AHEAD = 8,
     MOST_BYTES_AHEAD = 64 << 20,
     MOST_BAND_BYTES = 256 << 20,
     BYTES_BETWEEN_EVICTIONS = 16 << 20,
@@ -34,7 +33,8 @@ struct hm_seeker {
     const hm_placement *placement;
     const int64_t *list;
     int64_t at, planned, end; /* in the plan: the next row to give, and the next to put in a run */
-    run runs[MOST_RUNS_AHEAD];
+    hm_read_queue queue;
+    run runs[HM_MOST_TRANSFERS];
     int64_t depth, runs_done, runs_begun;
     const char *elements; /* of the oldest run, once it has arrived */
     band band;
@@ -59,8 +59,9 @@ hm_seeker *hm_seeker_new(hm_arena *arena, const hm_placement *placement) {
         if (part->columns) width = hm_max(width, part->width);
     }
     seeker->placement = placement;
-    seeker->depth = hm_max(1, hm_min(MOST_RUNS_AHEAD, MOST_BYTES_AHEAD / run_bytes));
-    for (int i = 0; i < seeker->depth; i++) seeker->runs[i].transfer = hm_transfer_new(arena, run_bytes);
+    seeker->depth = hm_max(1, hm_min(HM_MOST_TRANSFERS, MOST_BYTES_AHEAD / run_bytes));
+    for (int i = 0; i < seeker->depth; i++)
+        seeker->runs[i].transfer = hm_transfer_new(arena, &seeker->queue, run_bytes);
     seeker->band.elements = HM_NEW(arena, char, band_bytes);
     seeker->wide_row = HM_NEW(arena, float, width);
     return seeker;
@@ -100,8 +101,8 @@ static hm_status begin_run(hm_seeker *seeker, hm_error *error) {
     next->end = seeker->planned;
     if (part->key) return HM_OK;
     HM_TRY(hm_transfer_open(&next->transfer, part, error));
-    return hm_transfer_begin(&next->transfer,
-                             (hm_range){part->offset + next->rows.first * bytes, next->rows.count * bytes}, error);
+    hm_transfer_begin(&next->transfer, (hm_range){part->offset + next->rows.first * bytes, next->rows.count * bytes});
+    return HM_OK;
 }
 
 static void close_band(band *self) {
@@ -181,5 +182,6 @@ hm_status hm_seeker_next(hm_seeker *seeker, float *values, int64_t rows, hm_erro
 void hm_seeker_close(hm_seeker *seeker) {
     if (!seeker) return;
     for (int i = 0; i < seeker->depth; i++) hm_transfer_close(&seeker->runs[i].transfer);
+    hm_read_queue_close(&seeker->queue);
     close_band(&seeker->band);
 }

@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { PAGE = 4096 }; /* O_DIRECT wants the buffer, the offset and the size aligned */
 
-hm_transfer hm_transfer_new(hm_arena *arena, int64_t most_bytes) {
+hm_transfer hm_transfer_new(hm_arena *arena, hm_read_queue *queue, int64_t most_bytes) {
     char *room = HM_NEW(arena, char, most_bytes + INT64_C(3) * PAGE);
-    return (hm_transfer){.buffer = room ? room + (-(uintptr_t)room & (PAGE - 1)) : NULL};
+    return (hm_transfer){.queue = queue, .buffer = room ? room + (-(uintptr_t)room & (PAGE - 1)) : NULL};
 }
 
 static hm_status cannot_read(const hm_part *part, int reason, hm_error *error) {
@@ -20,13 +21,24 @@ static hm_status changed(const hm_part *part, hm_error *error) {
     return hm_fail(error, HM_FAILED, "%s: it changed while it was being read", part->path);
 }
 
-/* The bytes that arrived. */
-static int64_t wait_for(hm_transfer *transfer) {
-    if (!transfer->is_pending) return 0;
-    const struct aiocb *request = &transfer->request;
-    while (aio_error(request) == EINPROGRESS) aio_suspend(&request, 1, NULL);
-    transfer->is_pending = false;
-    return hm_max(0, aio_return(&transfer->request));
+/* Reads end in any order, so this may settle others on the way. */
+static void wait_for(hm_transfer *transfer) {
+    while (transfer->is_pending) {
+        struct io_event events[HM_MOST_TRANSFERS] = {0};
+        const long count =
+            syscall(SYS_io_getevents, transfer->queue->context, 1L, (long)HM_MOST_TRANSFERS, events, NULL);
+        if (count < 0 && errno != EINTR) transfer->is_pending = false;
+        for (long i = 0; i < count; i++) {
+            hm_transfer *ended = (hm_transfer *)(uintptr_t)events[i].data; // NOLINT(performance-no-int-to-ptr)
+            ended->arrived = hm_max(0, events[i].res);
+            ended->is_pending = false;
+        }
+    }
+}
+
+void hm_read_queue_close(hm_read_queue *queue) {
+    if (queue->context) syscall(SYS_io_destroy, queue->context);
+    *queue = (hm_read_queue){0};
 }
 
 void hm_transfer_close(hm_transfer *transfer) {
@@ -36,6 +48,7 @@ void hm_transfer_close(hm_transfer *transfer) {
 }
 
 static void use_cache(hm_transfer *transfer) {
+    if (transfer->is_cached) return;
     fcntl(transfer->file, F_SETFL, 0);
     posix_fadvise(transfer->file, 0, 0, POSIX_FADV_RANDOM);
     transfer->is_cached = true;
@@ -62,28 +75,38 @@ hm_status hm_transfer_check_unchanged(const hm_transfer *transfer, hm_error *err
     return same ? HM_OK : changed(transfer->part, error);
 }
 
-hm_status hm_transfer_begin(hm_transfer *transfer, hm_range bytes, hm_error *error) {
+/* POSIX's aio_read starts a thread for one read in ten, and Linux's own calls have no wrappers. */
+void hm_transfer_begin(hm_transfer *transfer, hm_range bytes) {
     const int64_t start = bytes.first / PAGE * PAGE, end = hm_divide_up(bytes.first + bytes.count, PAGE) * PAGE;
+    hm_read_queue *queue = transfer->queue;
     transfer->bytes = bytes;
-    transfer->request = (struct aiocb){.aio_fildes = transfer->file,
-                                       .aio_buf = transfer->buffer,
-                                       .aio_offset = start,
-                                       .aio_nbytes = (size_t)(end - start),
-                                       .aio_sigevent.sigev_notify = SIGEV_NONE};
-    transfer->is_pending = aio_read(&transfer->request) == 0;
-    return transfer->is_pending ? HM_OK : cannot_read(transfer->part, errno, error);
+    transfer->pages = (hm_range){start, end - start};
+    transfer->arrived = 0;
+    if (!transfer->is_cached && !queue->context && !queue->is_refused)
+        queue->is_refused = syscall(SYS_io_setup, HM_MOST_TRANSFERS, &queue->context) != 0;
+    struct iocb request = {.aio_data = (uintptr_t)transfer,
+                           .aio_lio_opcode = IOCB_CMD_PREAD,
+                           .aio_fildes = (uint32_t)transfer->file,
+                           .aio_buf = (uintptr_t)transfer->buffer,
+                           .aio_nbytes = (uint64_t)transfer->pages.count,
+                           .aio_offset = start};
+    transfer->is_pending = !transfer->is_cached && !queue->is_refused &&
+                           syscall(SYS_io_submit, queue->context, 1L, (struct iocb *[]){&request}) == 1;
+    if (transfer->is_pending) return;
+    use_cache(transfer);
+    posix_fadvise(transfer->file, start, transfer->pages.count, POSIX_FADV_WILLNEED);
 }
 
 /* Whatever did not arrive is read in the plain way, which also finds the reason. */
 hm_status hm_transfer_finish(hm_transfer *transfer, const char **bytes, hm_error *error) {
-    const int64_t start = transfer->request.aio_offset, wanted = transfer->bytes.first + transfer->bytes.count - start;
-    for (int64_t got = wait_for(transfer), more = 0; got < wanted; got += more) {
+    const int64_t start = transfer->pages.first, wanted = transfer->bytes.first + transfer->bytes.count - start;
+    wait_for(transfer);
+    for (int64_t got = transfer->arrived, more = 0; got < wanted; got += more) {
         use_cache(transfer);
         more = TEMP_FAILURE_RETRY(pread(transfer->file, transfer->buffer + got, (size_t)(wanted - got), start + got));
         if (more <= 0) return more ? cannot_read(transfer->part, errno, error) : changed(transfer->part, error);
     }
-    if (transfer->is_cached)
-        posix_fadvise(transfer->file, start, (off_t)transfer->request.aio_nbytes, POSIX_FADV_DONTNEED);
+    if (transfer->is_cached) posix_fadvise(transfer->file, start, transfer->pages.count, POSIX_FADV_DONTNEED);
     *bytes = transfer->buffer + (transfer->bytes.first - start);
     return hm_transfer_check_unchanged(transfer, error);
 }

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -24,8 +23,9 @@ struct hm_windows {
     hm_wanted_row *wanted;
 };
 
-static hm_window_share share_new(hm_arena *arena, const hm_dataset *data, int64_t rows) {
-    const hm_window_share share = {.positions = HM_NEW(arena, int64_t, rows),
+static hm_window_share share_new(hm_arena *arena, const hm_dataset *data, int64_t slots, int64_t rows) {
+    const hm_window_share share = {.slots = HM_NEW(arena, int64_t, slots),
+                                   .positions = HM_NEW(arena, int64_t, rows),
                                    .encoded = HM_NEW(arena, char *, data->layer_count)};
     for (int layer = 0; share.encoded && layer < data->layer_count; layer++)
         if (hm_dataset_streams(data, layer))
@@ -36,13 +36,14 @@ static hm_window_share share_new(hm_arena *arena, const hm_dataset *data, int64_
 hm_windows *hm_windows_new(hm_arena *arena, const hm_cluster *cluster, const hm_dataset *data, const hm_order *order) {
     hm_windows *self = HM_NEW(arena, hm_windows, 1);
     if (!self) return NULL;
-    const int64_t blocks = hm_divide_up(hm_min(order->rows, order->window_rows), order->block_rows * cluster->size);
+    const int64_t slots = hm_min(order->rows, order->window_rows);
+    const int64_t blocks = hm_divide_up(slots, order->block_rows * cluster->size);
     const int64_t rows = blocks * order->block_rows;
     *self = (hm_windows){cluster,
                          data,
                          order,
-                         share_new(arena, data, rows),
-                         share_new(arena, data, rows),
+                         share_new(arena, data, slots, rows),
+                         share_new(arena, data, slots, rows),
                          .places = HM_NEW(arena, int64_t, rows),
                          .blocks = HM_NEW(arena, hm_wanted_row, blocks),
                          .wanted = HM_NEW(arena, hm_wanted_row, rows)};
@@ -59,7 +60,7 @@ static void place_slots(hm_windows *self) {
     const hm_range all = share->window.positions;
     share->count = 0;
     for (int64_t position = all.first; position < all.first + all.count; position++) {
-        const int64_t slot = hm_window_slot(&share->window, position);
+        const int64_t slot = share->slots[position - all.first] = hm_window_slot(&share->window, position);
         if (hm_rank_of_slot(self->order, self->cluster, slot) != self->cluster->rank) continue;
         *place_of(self, slot) = share->count;
         share->positions[share->count++] = position;
@@ -89,6 +90,8 @@ static hm_status read_layer(hm_windows *self, int layer, int64_t blocks) {
 
 static void *read_next(void *windows) {
     hm_windows *self = windows;
+    /* Where it shares a core, it should not interrupt the training each time that a read ends. */
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     place_slots(self);
     const int64_t blocks = sort_blocks(self);
     for (int layer = 0; self->status == HM_OK && layer < self->data->layer_count; layer++)

@@ -10,10 +10,10 @@ static inline int hm_rank_of_slot(const hm_order *order, const hm_cluster *clust
     return (int)(slot / order->block_rows % cluster->size);
 }
 
-/* The rows are in the order in which they are used. */
 typedef struct {
     hm_window window;
-    int64_t count;
+    int64_t *slots; /* of all the window's positions */
+    int64_t count;  /* of this rank's rows, which are in the order of their positions */
     int64_t *positions;
     char **encoded; /* by layer */
 } hm_window_share;
