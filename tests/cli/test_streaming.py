@@ -24,10 +24,10 @@ def test_windows_give_the_bits_of_memory_on_any_ranks(work):
         file.create_dataset("w", data=with_gaps(bits[:, 4:7], seed=2), dtype="f2", chunks=(5000, 2))
     inputs = {"v": {"preprocess": ["standardize", {"binarize": {"threshold": 0}}]}, "w": {}, "u": {}}
     write_job(work, inputs, {"v": "v.npy", "w": "w.h5", "u": "u.npy"}, valid={"fraction": 0.05})
-    stage = ["stages.0={updates: 9, batch: 40001, sampler: {chains: 7, sweeps: 1}}", "monitor.every=2"]
+    stage = ["stages.0={updates: 78, batch: 4001, sampler: {chains: 7, sweeps: 1}}", "monitor.every=20"]
     assert streamed(train(work, "held", *stage)) == set()
-    assert streamed(train(work, "run", *stage, "data.memory=3M", "--stop-after", 3, status=STOPPED)) == {"v", "w"}
-    assert streamed(work.run("resume", "run", "data.memory=4M", "--stop-after", 5, status=STOPPED)) == {"v"}
+    assert streamed(train(work, "run", *stage, "data.memory=3M", "--stop-after", 30, status=STOPPED)) == {"v", "w"}
+    assert streamed(work.run("resume", "run", "data.memory=4M", "--stop-after", 60, status=STOPPED)) == {"v"}
     assert streamed(work.run("resume", "run", "data.memory=3M", ranks=3)) == {"v", "w"}
     assert saved(work, "run", "model", "inputs") == saved(work, "held", "model", "inputs")
     assert work.measurements("run") == work.measurements("held")

@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "data/streaming/seeker.h"
+#include "data/streaming/transfer.h"
 #include "support/testing.h"
 
 enum { ROWS = 9000, COLUMNS = 30, WANTED = 5000 };
@@ -122,7 +123,24 @@ START_TEST(one_file_in_fortran_order_leaves_all_unplaced) {
 }
 END_TEST
 
+START_TEST(a_transfer_does_without_the_kernels_queue) {
+    const hm_reading reading = {.path = save(NPY)};
+    hm_reader *reader = NULL;
+    assert_ok(hm_reader_open(&reading, &reader, &error));
+    const hm_part *part = hm_reader_placement(reader)->parts;
+    hm_transfer transfer = hm_transfer_new(&arena, &(hm_read_queue){.is_refused = true}, sizeof values);
+    const char *bytes = NULL;
+    assert_ok(hm_transfer_open(&transfer, part, &error));
+    hm_transfer_begin(&transfer, (hm_range){part->offset + 5000, sizeof values - 5000});
+    assert_ok(hm_transfer_finish(&transfer, &bytes, &error));
+    ck_assert_mem_eq(bytes, (char *)values + 5000, sizeof values - 5000);
+    hm_transfer_close(&transfer);
+    hm_reader_close(reader);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_transfer_does_without_the_kernels_queue);
     tcase_add_loop_test(tests, any_rows_and_columns_are_read, 0, 2 * KINDS);
     tcase_add_loop_test(tests, a_file_that_changes_is_an_error, 0, 2 * ODD_TYPE);
     tcase_add_test(tests, one_file_in_fortran_order_leaves_all_unplaced);
