@@ -8,20 +8,20 @@ enum { ROWS_AHEAD = 8 }; /* shuffled rows are far apart, so they are asked for e
 
 static void make_room(hm_arena *arena, hm_loader *loader, int layer, int64_t capacity) {
     const hm_dataset *data = loader->data;
-    if (!loader->encoded) {
-        loader->encoded = HM_NEW(arena, char *, data->layer_count);
+    if (!loader->wanted) {
         loader->wanted = HM_NEW(arena, hm_wanted_row, capacity);
         loader->rows_read = HM_NEW(arena, int64_t, capacity);
     }
-    if (loader->encoded)
-        loader->encoded[layer] = hm_alloc(arena, (size_t)capacity, hm_encoded_bytes(data->matrices[layer]->encoding));
+    loader->encoded[layer] = hm_alloc(arena, (size_t)capacity, hm_encoded_bytes(data->matrices[layer]->encoding));
 }
 
 hm_loader hm_loader_new(hm_arena *arena, const hm_dataset *data, int64_t capacity) {
     hm_loader loader = {data, HM_NEW(arena, int64_t, capacity), HM_NEW(arena, hm_row *, data->layer_count),
-                        .probabilities = HM_NEW(arena, hm_buffer, data->layer_count)};
+                        .probabilities = HM_NEW(arena, hm_buffer, data->layer_count),
+                        .encoded = HM_NEW(arena, char *, data->layer_count)};
     int64_t widest = 0;
-    for (int layer = 0; loader.fetched && loader.probabilities && layer < data->layer_count; layer++) {
+    for (int layer = 0; loader.fetched && loader.probabilities && loader.encoded && layer < data->layer_count;
+         layer++) {
         const hm_matrix *matrix = data->matrices[layer];
         if (!matrix) continue;
         widest = hm_max(widest, matrix->encoding.columns);
@@ -78,7 +78,7 @@ static hm_status read_streamed(hm_loader *loader, int64_t count, hm_error *error
 }
 
 hm_status hm_loader_fetch(hm_loader *loader, int64_t count, hm_error *error) {
-    if (loader->encoded) HM_TRY(read_streamed(loader, count, error));
+    if (loader->wanted) HM_TRY(read_streamed(loader, count, error));
     hm_loader_locate(loader, count, NULL);
     return HM_OK;
 }

@@ -23,11 +23,11 @@ typedef struct hm_windows hm_windows;
 /* Only allocates. */
 hm_windows *hm_windows_new(hm_arena *arena, const hm_cluster *cluster, const hm_dataset *data, const hm_order *order);
 /* The window in use, if it has this position; otherwise NULL. */
-const hm_window_share *hm_windows_current(const hm_windows *windows, int64_t position);
+const hm_window_share *hm_windows_current(const hm_windows *self, int64_t position);
 /* Has the window with this position read, and waits for it for at most this long. */
-HM_MUST_CHECK hm_status hm_windows_await(hm_windows *windows, int64_t position, double seconds, bool *arrived,
+HM_MUST_CHECK hm_status hm_windows_await(hm_windows *self, int64_t position, double seconds, bool *arrived,
                                          hm_error *error);
 /* Puts the window that has arrived in use, and starts on the one after it. */
-void hm_windows_advance(hm_windows *windows);
+void hm_windows_advance(hm_windows *self);
 /* Does not wait for the rest of a window. Before its arena is freed. */
-void hm_windows_stop(hm_windows *windows);
+void hm_windows_stop(hm_windows *self);
