@@ -62,18 +62,29 @@ static int64_t find_infinity(const hm_intake *intake, const float *values, hm_er
     return at;
 }
 
+static const char *remedy(const hm_intake *intake, float value) {
+    const hm_domain domain = intake->domain;
+    const bool has_trials = strcmp(intake->expected.units, "binomial") == 0, is_large = value > domain.most;
+    if (has_trials && is_large) return "raise `trials` to the largest count";
+    if (domain.most == 1 && !has_trials)
+        return is_large
+                   ? "a `preprocess` step would mend it: {scale: LARGEST}, such as 255, or {binarize: {threshold: T}}"
+                   : "a `preprocess` step would mend it: {binarize: {threshold: T}}";
+    if (is_large) return "a `preprocess` step would mend it: {log_counts: {round: true}}";
+    if (value < domain.least) return "write a missing value as NaN; gaussian units take negative ones";
+    return "give counts, not shares or weights; relu and gaussian units take fractions";
+}
+
 /* `shown` is what `value` was in the file, where that is known. */
 static void explain_misfit(const hm_intake *intake, float shown, float value, hm_error *error) {
     const hm_expectation *expected = &intake->expected;
     if (isinf(value))
         hm_error_set(error, HM_BAD_INPUT, "the preprocessing of \"%s\" makes a value infinite", expected->layer);
     else
-        hm_error_set(error, HM_BAD_INPUT,
-                     "%.9g does not fit the %s units of \"%s\", which take %s%g to %g%s; a `preprocess` step would "
-                     "mend it: %s{binarize: {threshold: T}}",
+        hm_error_set(error, HM_BAD_INPUT, "%.9g does not fit the %s units of \"%s\", which take %s%g to %g%s; %s",
                      shown, expected->units, expected->layer, intake->domain.whole ? "whole numbers from " : "",
                      intake->domain.least, intake->domain.most, intake->steps.count ? " after preprocessing" : "",
-                     value > intake->domain.most ? "{scale: LARGEST}, such as 255, or " : "");
+                     remedy(intake, value));
 }
 
 static hm_status run_steps(hm_intake *intake, const hm_slab *slab, hm_error *error) {

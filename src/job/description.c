@@ -109,7 +109,8 @@ static const hm_setting source_keys[] = {
     {"width", "The columns of an svmlight or LDA-C file, or how many of the commonest words of documents to keep.",
      INTEGER(1, HM_MAX_UNITS), FREE},
     {"zero_based", "Whether svmlight or LDA-C indices start at 0.", .type = HM_TYPE_BOOLEAN, FREE},
-    {"alphabet", "Of a FASTA file: protein, dna, rna, or the letters in order; by default protein.", TEXT, FREE},
+    {"alphabet", "Of a FASTA file: protein, dna, rna, or the letters in order; by default the input's, or protein.",
+     TEXT, FREE},
     {0},
 };
 
@@ -155,7 +156,7 @@ static const hm_setting step_keys[] = {
     "units", "The type of the units.",                                                                                 \
         WORD("bernoulli", "spin", "binomial", "softmax", "replicated_softmax", "gaussian", "relu", "drelu", "nrelu"),  \
         .fallback = "bernoulli"
-#define STATES "states", "Of each site.", INTEGER(2, 65536), FOR_UNITS("softmax")
+#define STATES "states", "Of each site.", INTEGER(2, HM_MOST_STATES), FOR_UNITS("softmax")
 #define TRIALS "trials", "The largest count.", INTEGER(1, HM_MOST_TRIALS), FOR_UNITS("binomial"), .required = true
 #define INIT(...) "init", "Arrays to start from.", KEYS(__VA_ARGS__)
 #define BIAS "bias", "One value for each unit.", SOURCE
@@ -163,6 +164,8 @@ static const hm_setting step_keys[] = {
 static const hm_setting input_keys[] = {
     {UNITS},
     {STATES},
+    {"alphabet", "The states as letters: protein, dna, rna, or the letters in order.", TEXT, FOR_UNITS("softmax"),
+     .rule = hm_rule_alphabet},
     {TRIALS},
     {"variance", "Whether the variances stay as they start, which is as those of the data.", WORD("fixed", "learned"),
      .fallback = "fixed", FOR_UNITS("gaussian", "relu")},

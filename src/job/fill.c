@@ -1,5 +1,6 @@
 #include "job/fill.h"
 
+#include "job/alphabet.h"
 #include "job/rules.h"
 
 /* Each of these gives 0 or NULL for a key that is absent. */
@@ -151,6 +152,7 @@ static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
         .place = hm_place_text(arena, node->name_place),
         .shape = shape_of(input, "shape"),
         .states = states_of(input),
+        .alphabet = text(input, "alphabet") ? hm_alphabet_letters(text(input, "alphabet")) : NULL,
         .learns_variance = integer(input, "variance"),
         .bias = init_of(arena, input, "bias"),
         .log_variance = init_of(arena, input, "log_variance"),

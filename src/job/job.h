@@ -45,7 +45,8 @@ typedef struct {
     bool rotates_back; /* whiten by zca */
     hm_shape size;     /* of a crop, a patch, or downsample's blocks */
     hm_shape start;
-    int64_t count;    /* of patches, or of components */
+    int64_t count;    /* of patches, components or states */
+    int64_t down;     /* what a file has for the spin -1 */
     hm_source source; /* of a mask */
 } hm_job_step;
 
@@ -63,7 +64,8 @@ typedef struct {
     hm_shape shape;                   /* no axes: taken from the data or the initial weights */
     const hm_job_step *steps;         /* only the last can draw */
     int step_count;
-    int states; /* or trials; 0 where neither is given */
+    int states;           /* or trials; 0 where neither is given */
+    const char *alphabet; /* its letters; or NULL */
     bool learns_variance;
     hm_source bias, log_variance; /* init */
 } hm_job_pathway;

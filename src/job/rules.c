@@ -5,6 +5,7 @@
 
 #include "base/duration.h"
 #include "base/memory.h"
+#include "job/alphabet.h"
 #include "job/job.h"
 #include "job/paths.h"
 #include "job/words.h"
@@ -39,6 +40,12 @@ hm_status hm_rule_has_variance(const hm_checker *checker, hm_node *node) {
     const hm_node *input = node->parent->parent;
     if (hm_node_find(input, "variance")) return HM_OK;
     return hm_refuse(checker->error, node->name_place, "%s units have no variance", hm_node_find(input, "units")->text);
+}
+
+hm_status hm_rule_alphabet(const hm_checker *checker, hm_node *node) {
+    if (hm_alphabet_letters(node->text) && strlen(node->text) > 1) return HM_OK;
+    return hm_refuse(checker->error, node->place, "alphabet is " HM_ALPHABETS ", not %s",
+                     hm_quote(checker->arena, node->text));
 }
 
 hm_status hm_rule_shape(const hm_checker *checker, hm_node *node) {
@@ -160,7 +167,8 @@ hm_status hm_rule_duration(const hm_checker *checker, hm_node *node) {
 hm_status hm_rule_size(const hm_checker *checker, hm_node *node) {
     node->integer = hm_size_bytes(node->text);
     if (node->integer > 0) return HM_OK;
-    return hm_refuse(checker->error, node->place, "%s must be a size above 0 that ends in K, M, G or T, such as 4G, not %s",
+    return hm_refuse(checker->error, node->place,
+                     "%s must be a size above 0 that ends in K, M, G or T, such as 4G, not %s",
                      hm_node_path(checker->arena, node), hm_quote(checker->arena, node->text));
 }
 

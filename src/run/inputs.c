@@ -12,6 +12,7 @@
 #include "data/preprocess/step.h"
 #include "data/splits.h"
 #include "data/streaming/disk.h"
+#include "run/coding.h"
 #include "run/residence.h"
 
 struct hm_held_matrix {
@@ -40,11 +41,17 @@ static bool names_are_gone(hm_arena *arena, const hm_layer *layer, const char *n
     return hm_source_path(arena, &(hm_source){.file = names}, &path, &unset) != HM_OK || !hm_exists(path);
 }
 
+static const char *words_of(const hm_inputs *inputs, int index) {
+    const char *words = inputs->model->layers[index].words;
+    if (words || index >= inputs->job->pathway_count) return words;
+    return hm_words_of_alphabet(inputs->arena, &inputs->job->pathways[index]);
+}
+
 hm_source hm_inputs_source(const hm_inputs *inputs, int index, const hm_source *source) {
     const hm_layer *layer = &inputs->model->layers[index];
     const hm_job_split *train = &inputs->job->splits[HM_TRAIN];
     hm_source own = *source;
-    own.options.known_words = hm_split_column_names(inputs->arena, layer->words);
+    own.options.known_words = hm_split_column_names(inputs->arena, words_of(inputs, index));
     if (index >= train->feed_count) return own;
     const hm_read_options *of_training = &train->feeds[index].source.options;
     own.options.zero_based_by_default = of_training->zero_based == HM_YES;
@@ -54,11 +61,22 @@ hm_source hm_inputs_source(const hm_inputs *inputs, int index, const hm_source *
     return own;
 }
 
-static hm_status give_pipeline(hm_inputs *inputs, int index, const hm_shape *file_row, hm_error *error) {
+static hm_status give_pipeline(hm_inputs *inputs, int index, const hm_shape *file_row, hm_extent extent,
+                               hm_error *error) {
     hm_layer *layer = &inputs->model->layers[index];
     HM_TRY(hm_pipeline_new(inputs->arena, &inputs->job->pathways[index], file_row, &layer->pipeline, error));
+    layer->words = words_of(inputs, index);
+    HM_TRY(hm_coding_choose(inputs->arena, &inputs->job->pathways[index], extent, layer, error));
     layer->shape = *hm_pipeline_shape(layer->pipeline, hm_pipeline_length(layer->pipeline));
     return HM_OK;
+}
+
+/* Of a layer whose units are known, as the rows of its initial weights. */
+static hm_shape row_for_units(const hm_job_pathway *pathway, const hm_shape *units) {
+    const int64_t states = pathway->states     ? pathway->states
+                           : pathway->alphabet ? (int64_t)strlen(pathway->alphabet)
+                                               : 1;
+    return hm_vector_shape(hm_divide_up(hm_shape_product(units, 0), states));
 }
 
 hm_status hm_inputs_do_without_data(hm_inputs *inputs, hm_error *error) {
@@ -70,10 +88,16 @@ hm_status hm_inputs_do_without_data(hm_inputs *inputs, hm_error *error) {
         if (hm_unfitted_steps(pathway) < pathway->step_count)
             return hm_fail(error, HM_BAD_INPUT, "%s: the step is fitted to the training rows, and the job has no data",
                            pathway->steps[hm_unfitted_steps(pathway)].place);
-        HM_TRY(give_pipeline(inputs, i, &given, error));
-        if (!pathway->shape.axes && hm_shape_product(&layer->shape, 0) != hm_shape_product(&given, 0))
-            return hm_fail(error, HM_BAD_INPUT, "%s: without data, the preprocessing of \"%s\" needs its `shape`",
-                           pathway->place, pathway->name);
+        const bool has_sites = layer->units->are_grouped && !pathway->shape.axes;
+        const hm_shape row = has_sites ? row_for_units(pathway, &given) : given;
+        HM_TRY(give_pipeline(inputs, i, &row, HM_NO_EXTENT, error));
+        if (pathway->shape.axes || hm_shape_product(&layer->shape, 0) == hm_shape_product(&given, 0)) continue;
+        if (!pathway->step_count)
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s: the weights of \"%s\" have %" PRId64 " rows, which are not whole sites of %d states",
+                           pathway->place, pathway->name, given.size[0], layer->states);
+        return hm_fail(error, HM_BAD_INPUT, "%s: without data, the preprocessing of \"%s\" needs its `shape`",
+                       pathway->place, pathway->name);
     }
     return HM_OK;
 }
@@ -88,11 +112,13 @@ static int axes_above_one(const hm_shape *shape) {
 static hm_status check_row_shape(const hm_layer *layer, const hm_shape *wanted, bool is_stated, const hm_shape *found,
                                  hm_error *error) {
     const int64_t values = hm_shape_product(wanted, 0);
+    const bool is_raw = values != hm_shape_product(&layer->shape, 0);
     if (hm_shape_product(found, 0) != values)
         return hm_fail(error, HM_BAD_INPUT, "each row has %" PRId64 " values, but \"%s\" %s %" PRId64 " %s",
-                       hm_shape_product(found, 0), layer->name,
-                       values == hm_shape_product(&layer->shape, 0) ? "has" : "takes", values,
-                       values == hm_shape_product(&layer->shape, 0) ? "units" : "before its preprocessing");
+                       hm_shape_product(found, 0), layer->name, is_raw ? "takes" : "has", values,
+                       !is_raw                     ? "units"
+                       : layer->units->are_grouped ? "classes, one for each site"
+                                                   : "before its preprocessing");
     if (is_stated || axes_above_one(wanted) < 2 || axes_above_one(found) < 2 || hm_same_sizes(wanted, found))
         return HM_OK;
     return hm_fail(error, HM_BAD_INPUT, "each row is %s, but those of \"%s\" are %s", hm_show_sizes(found).text,
@@ -118,6 +144,7 @@ typedef struct {
     hm_source source;
     hm_shape row; /* that the file must have; no axes for any */
     hm_reading reading;
+    hm_extent extent;
     struct hm_held_matrix *held;
 } arrival;
 
@@ -152,7 +179,27 @@ static hm_status check_file(hm_inputs *inputs, const arrival *self, hm_error *er
     if (!self->source.options.names) HM_TRY(refuse_words_as_reals(layer, matrix, error));
     layer->unit_names = matrix->column_names;
     layer->words = matrix->words;
-    return give_pipeline(inputs, self->index, &matrix->row_shape, error);
+    return give_pipeline(inputs, self->index, &matrix->row_shape, self->extent, error);
+}
+
+static hm_status set_expectation(hm_inputs *inputs, const arrival *self, hm_error *error) {
+    const hm_layer *layer = &inputs->model->layers[self->index];
+    const hm_job_pathway *pathway = self->pathway;
+    hm_pipeline *pipeline = layer->pipeline;
+    if (!pathway) HM_TRY(hm_coding_of_own_values(inputs->arena, layer, self->extent, &pipeline, error));
+    const bool fits = pathway && hm_unfitted_steps(pathway) < pathway->step_count;
+    hm_expectation *expected = &self->held->expected;
+    *expected = (hm_expectation){layer->name,
+                                 layer->units->name,
+                                 hm_layer_domain(layer),
+                                 pipeline,
+                                 fits       ? hm_unfitted_steps(pathway)
+                                 : pipeline ? hm_pipeline_length(pipeline)
+                                            : 0,
+                                 pathway && hm_cuts_patches(pathway),
+                                 hm_key_new(inputs->job->data_seed, HM_FOR_PATCHES)};
+    if (layer->units->form == HM_SPINS && pipeline && hm_pipeline_draws(pipeline)) expected->domain.whole = false;
+    return HM_OK;
 }
 
 static hm_status read_feed(hm_inputs *inputs, const hm_feed *feed, bool preprocessed, const hm_matrix **matrices,
@@ -166,17 +213,11 @@ static hm_status read_feed(hm_inputs *inputs, const hm_feed *feed, bool preproce
     HM_TRY(agree(inputs,
                  hm_matrix_open(inputs->arena, &inputs->context->cluster, &self.source, self.reading, matrix, error),
                  error));
+    HM_TRY(hm_coding_survey(inputs->context, self.pathway, &inputs->model->layers[self.index], matrix, self.reading,
+                            &self.extent, error));
     const hm_status checked = check_file(inputs, &self, error);
     if (checked != HM_OK) hm_error_prefix(error, "%s: %s", matrix->source.place, matrix->path);
-    HM_TRY(agree(inputs, checked, error));
-    const hm_layer *layer = &inputs->model->layers[self.index];
-    self.held->expected = (hm_expectation){layer->name,
-                                           layer->units->name,
-                                           hm_layer_domain(layer),
-                                           self.pathway ? layer->pipeline : NULL,
-                                           self.pathway ? hm_unfitted_steps(self.pathway) : 0,
-                                           self.pathway && hm_cuts_patches(self.pathway),
-                                           hm_key_new(inputs->job->data_seed, HM_FOR_PATCHES)};
+    HM_TRY(agree(inputs, checked == HM_OK ? set_expectation(inputs, &self, error) : checked, error));
     HM_TRY(hm_choose_residence(inputs->context, inputs->arena, inputs->job->data_memory, self.reading,
                                &self.held->expected, matrix, error));
     return agree(inputs, hm_matrix_read(matrix, &self.held->expected, error), error);
@@ -244,16 +285,21 @@ static hm_status count_gaps(hm_inputs *inputs, hm_error *error) {
     HM_TRY(hm_arena_check(inputs->arena, error));
     for (int i = 0; i < inputs->job->pathway_count; i++) {
         const hm_matrix *matrix = train->matrices[i];
-        const hm_gap_count *gaps = &inputs->gaps[i];
-        HM_TRY(hm_dataset_count_gaps(train, i, &inputs->gaps[i], error));
+        const hm_layer *layer = &inputs->model->layers[i];
+        hm_gap_count *gaps = &inputs->gaps[i];
+        HM_TRY(hm_dataset_count_gaps(train, i, gaps, error));
+        const bool has_sites = layer->units->are_grouped && matrix->steps == hm_pipeline_length(layer->pipeline);
+        if (has_sites) gaps->values /= layer->states;
+        if (has_sites && gaps->empty_column > 0) gaps->empty_column /= layer->states;
         if (gaps->rows == train->rows)
             return hm_fail(error, HM_BAD_INPUT, "%s: %s: \"%s\" is missing in every training row", matrix->source.place,
-                           matrix->path, inputs->model->layers[i].name);
+                           matrix->path, layer->name);
         if (gaps->empty_column >= 0)
-            return hm_fail(
-                error, HM_BAD_INPUT,
-                "%s: %s: column %" PRId64 " (counted from 0%s) is missing in every training row; leave it out",
-                matrix->source.place, matrix->path, gaps->empty_column, matrix->steps ? ", after preprocessing" : "");
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s: %s: column %" PRId64
+                           " (counted from 0%s) is missing in every training row; leave it out",
+                           matrix->source.place, matrix->path, gaps->empty_column,
+                           matrix->steps && inputs->job->pathways[i].step_count ? ", after preprocessing" : "");
     }
     return HM_OK;
 }

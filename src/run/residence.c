@@ -20,8 +20,9 @@ static int64_t values_after(const hm_matrix *matrix, const hm_pipeline *pipeline
 static double most_bytes(const hm_matrix *matrix, const hm_expectation *expected) {
     const hm_pipeline *pipeline = expected->pipeline;
     const int steps = pipeline ? hm_pipeline_length(pipeline) : 0;
-    const bool are_bits =
-        !steps && hm_is_of_probabilities(expected->domain) && holds_integers(hm_reader_placement(matrix->reader));
+    const bool are_bits = hm_is_of_probabilities(expected->domain)
+                              ? !steps && holds_integers(hm_reader_placement(matrix->reader))
+                              : expected->domain.most == 1 && expected->unfitted == steps;
     const int64_t columns =
         hm_max(values_after(matrix, pipeline, expected->unfitted), values_after(matrix, pipeline, steps));
     return (double)matrix->file_rows * (double)(pipeline ? hm_pipeline_patches(pipeline) : 1) *

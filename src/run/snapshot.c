@@ -5,6 +5,7 @@
 
 #include "data/preprocess/pipeline.h"
 #include "run/arrays.h"
+#include "run/coding.h"
 #include "run/graph.h"
 
 typedef struct {
@@ -31,6 +32,7 @@ static hm_status write_input(hm_arena *arena, hm_store *store, const hm_layer *l
     if (layer->unit_names)
         HM_TRY(hm_store_put_text(store, input_array(arena, layer, "names"), layer->unit_names, error));
     if (layer->words) HM_TRY(hm_store_put_text(store, input_array(arena, layer, "words"), layer->words, error));
+    HM_TRY(hm_coding_save(arena, layer, store, error));
     return hm_pipeline_save(layer->pipeline, store, error);
 }
 
@@ -110,6 +112,7 @@ static hm_status read_inputs(hm_arena *arena, hm_store *store, const hm_job *job
         hm_layer *layer = &layers[i];
         *layer = model->layers[i];
         HM_TRY(hm_pipeline_restore(arena, &job->pathways[i], store, &layer->pipeline, error));
+        HM_TRY(hm_coding_restore(arena, &job->pathways[i], store, layer, error));
         layer->shape = *hm_pipeline_shape(layer->pipeline, hm_pipeline_length(layer->pipeline));
         HM_TRY(read_text_if_any(arena, store, input_array(arena, layer, "names"), &layer->unit_names, error));
         HM_TRY(read_text_if_any(arena, store, input_array(arena, layer, "words"), &layer->words, error));

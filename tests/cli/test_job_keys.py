@@ -120,6 +120,7 @@ TESTED_BY_NAME += [
     }.items()
     for key in keys
 ]
+TESTED_BY_NAME += [f"{INPUT}.alphabet"]  # in test_states.py
 TESTED_BY_NAME += ["data.memory"]  # in test_streaming.py
 # test_splits.py has these.
 TESTED_BY_NAME += [

@@ -48,7 +48,8 @@ const hm_shape *hm_pipeline_undone_shape(const hm_pipeline *pipeline) {
 double hm_pipeline_undone_scale(const hm_pipeline *pipeline) {
     double scale = 1;
     for (const hm_step *step = pipeline->undone; step < pipeline->undone + pipeline->undone_count; step++)
-        if (!step->type->moves) scale *= step->type == &hm_step_scale ? step->job->divisor : NAN;
+        if (!step->type->moves && step->job != &pipeline->ending)
+            scale *= step->type == &hm_step_scale ? step->job->divisor : NAN;
     return scale;
 }
 
@@ -90,6 +91,8 @@ static hm_status advance(hm_pipeline *pipeline, int ready, hm_error *error) {
     while (ready < pipeline->length && !pipeline->steps[ready].type->fit) ready++;
     pipeline->ready = ready;
     if (ready < pipeline->length) return HM_OK;
+    pipeline->undone_count = 0;
+    pipeline->log_jacobian = 0;
     plan_undoing(pipeline);
     hm_arena scratch = {0};
     const hm_status status = find_log_jacobian(&scratch, pipeline, error);
@@ -188,6 +191,17 @@ hm_status hm_pipeline_new(hm_arena *arena, const hm_job_pathway *pathway, const 
                    "row in the file, before any preprocessing",
                    hm_shape_product(file_row, 0), pathway->name, hm_shape_product(stated, 0));
 }
+
+hm_status hm_pipeline_end_with(hm_pipeline *pipeline, const hm_step_type *type, hm_job_step settings, hm_error *error) {
+    hm_step *step = &pipeline->steps[pipeline->length];
+    pipeline->ending = settings;
+    *step = (hm_step){.type = type, .job = &pipeline->ending};
+    HM_TRY(hm_step_plan(step, hm_pipeline_shape(pipeline, pipeline->length), error));
+    pipeline->length++;
+    return advance(pipeline, pipeline->ready, error);
+}
+
+const hm_job_step *hm_pipeline_ending(const hm_pipeline *pipeline) { return &pipeline->ending; }
 
 hm_status hm_pipeline_restore(hm_arena *arena, const hm_job_pathway *pathway, hm_store *store, hm_pipeline **pipeline,
                               hm_error *error) {

@@ -8,11 +8,17 @@
 #include "store/store.h"
 
 typedef struct hm_pipeline hm_pipeline;
+struct hm_step_type;
 
 /* The pathway's `shape` stands in for `file_row`, which must then have as many values, or be NULL. Opens the files of
  * masks. The pathway and the arena must outlive the pipeline. */
 HM_MUST_CHECK hm_status hm_pipeline_new(hm_arena *arena, const hm_job_pathway *pathway, const hm_shape *file_row,
                                         hm_pipeline **pipeline, hm_error *error);
+/* Adds one step after the job's, which has no arrays and needs no fit. */
+HM_MUST_CHECK hm_status hm_pipeline_end_with(hm_pipeline *pipeline, const struct hm_step_type *type,
+                                             hm_job_step settings, hm_error *error);
+/* Its settings; all 0 if there is none. */
+const hm_job_step *hm_pipeline_ending(const hm_pipeline *pipeline);
 /* Collective. Fits the first step that is not ready, on rows that have been through those before it. */
 HM_MUST_CHECK hm_status hm_pipeline_fit_next(hm_pipeline *pipeline, const hm_cluster *cluster, hm_supply *rows,
                                              hm_error *error);
@@ -42,7 +48,7 @@ HM_MUST_CHECK hm_status hm_pipeline_apply_to_values(const hm_pipeline *pipeline,
 
 /* These three need every step to be ready. */
 const hm_shape *hm_pipeline_undone_shape(const hm_pipeline *pipeline);
-/* What undoing multiplies values by; NaN if it does more than multiply them and move them about. */
+/* What undoing the job's steps multiplies values by; NaN if it does more than multiply them and move them about. */
 double hm_pipeline_undone_scale(const hm_pipeline *pipeline);
 /* Added to the log density of a whole row of the layer, it gives that of the same values in the file's units. NaN
  * where a step cannot be inverted. */

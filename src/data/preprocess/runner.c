@@ -14,7 +14,7 @@ typedef struct {
     int64_t chunk, capacity; /* rows at a time; values in each of `between` */
     float *between[2];
     size_t room_bytes;
-    void *room, *workspaces[HM_MOST_STEPS];
+    void *room, *workspaces[HM_LONGEST_PIPELINE];
     bool backward, threaded;
 } stretch;
 

@@ -38,6 +38,11 @@ static hm_status open_csv(hm_writer *writer, hm_error *error) {
     return HM_OK;
 }
 
+static bool is_word(const hm_result *result, int64_t column) {
+    const hm_range columns = result->word_columns;
+    return result->words.count && column >= columns.first && column < columns.first + columns.count;
+}
+
 static hm_status append(hm_writer *writer, const void *values, int64_t rows, hm_error *error) {
     (void)error;
     FILE *file = writer->file;
@@ -51,7 +56,10 @@ static hm_status append(hm_writer *writer, const void *values, int64_t rows, hm_
         for (int64_t column = 0; column < writer->columns; column++) {
             const double value = hm_writer_value(writer, values, row * writer->columns + column);
             putc_unlocked(',', file);
-            if (value == 1 || (value == 0 && !signbit(value))) { /* samples are mostly these, and printf is slow */
+            if (is_word(&writer->result, column)) {
+                put_name(file, writer->result.words.items[(int)value], "");
+            } else if (value == 1 ||
+                       (value == 0 && !signbit(value))) { /* samples are mostly these, and printf is slow */
                 putc_unlocked('0' + (int)value, file);
             } else {
                 fprintf(file, "%.*g", digits, value);

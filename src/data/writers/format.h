@@ -17,7 +17,7 @@ typedef struct {
     void (*close)(hm_writer *writer);
 } hm_writer_format;
 
-extern const hm_writer_format hm_writer_npy, hm_writer_hdf5, hm_writer_csv, hm_writer_png;
+extern const hm_writer_format hm_writer_npy, hm_writer_hdf5, hm_writer_csv, hm_writer_png, hm_writer_fasta;
 
 struct hm_writer {
     hm_arena arena;

@@ -8,11 +8,9 @@
 static const struct {
     const char *extension;
     const hm_writer_format *format;
-} FORMATS[] = {{".npy", &hm_writer_npy},
-               {".h5", &hm_writer_hdf5},
-               {".hdf5", &hm_writer_hdf5},
-               {".csv", &hm_writer_csv},
-               {".png", &hm_writer_png}};
+} FORMATS[] = {{".npy", &hm_writer_npy}, {".h5", &hm_writer_hdf5}, {".hdf5", &hm_writer_hdf5},
+               {".csv", &hm_writer_csv}, {".png", &hm_writer_png}, {".fasta", &hm_writer_fasta},
+               {".fa", &hm_writer_fasta}};
 
 static hm_status cannot_write(const hm_writer *writer, hm_error *error) {
     return hm_fail(error, HM_FAILED, "%s: cannot write: %s", writer->path, strerror(errno));

@@ -1,4 +1,4 @@
-/* Results for users, a slab of rows at a time: .npy, .h5, .csv or .png, by the file's name.
+/* Results for users, a slab of rows at a time: .npy, .h5, .csv, .png or .fasta, by the file's name.
  * The file appears whole or not at all. Every call is local. */
 #pragma once
 #include "base/error.h"
@@ -15,6 +15,9 @@ typedef struct {
     hm_shape shape;             /* rows first */
     double white;               /* in a picture; NaN to span the values; 0 if the rows are not pictures */
     hm_strings ids; /* for CSV and HDF5: none, or each for an equal run of rows, such as the samples of one input */
+    /* For CSV and FASTA: none, or what the values of these columns are indices of. */
+    hm_strings words;
+    hm_range word_columns;
 } hm_result;
 
 /* HM_BAD_INPUT if the name is of no known format, the result does not fit the format, or the folder is missing. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "data/readers/text/parsers.h"
+#include "job/alphabet.h"
 
 typedef struct {
     const char *header;
@@ -64,28 +65,27 @@ static hm_status align(const hm_parsing *parsing, const sequence *sequences, int
         HM_SHOWN(hm_token_at(odd->header + 1)), sites_of(*odd, mixed), sites_of(sequences[0], mixed));
 }
 
-static const char *letters_of(const char *alphabet) {
-    if (!alphabet || hm_span_is(hm_span_of(alphabet), "protein")) return "-ACDEFGHIKLMNPQRSTVWY";
-    if (hm_span_is(hm_span_of(alphabet), "dna")) return "-ACGT";
-    return hm_span_is(hm_span_of(alphabet), "rna") ? "-ACGU" : alphabet;
+/* The source's, or else the model's words if they are letters. */
+static const char *alphabet_of(const hm_parsing *parsing) {
+    const hm_strings known = parsing->options->known_words;
+    if (parsing->options->alphabet) return parsing->options->alphabet;
+    char *letters = HM_NEW(parsing->scratch, char, known.count + 1);
+    int count = 0;
+    for (; letters && count < known.count && strlen(known.items[count]) == 1; count++)
+        letters[count] = *known.items[count];
+    return count && count == known.count && hm_alphabet_letters(letters) ? letters : "protein";
 }
 
 /* `classes` gets each byte's class plus 1, by its lower case. */
-static hm_status index_alphabet(const hm_parsing *parsing, const char *letters, uint8_t classes[256]) {
+static void index_alphabet(const hm_parsing *parsing, const char *letters, uint8_t classes[256]) {
     hm_reader *reader = parsing->reader;
     hm_words words = {.arena = &reader->arena};
     for (const char *c = letters; *c; c++) {
-        uint8_t *slot = &classes[(uint8_t)hm_to_lower(*c)];
-        if (*slot || hm_is_lower(*c) || (uint8_t)*c <= ' ' || (uint8_t)*c > '~')
-            return hm_reader_refuse(reader, parsing->error,
-                                    "`alphabet` is protein, dna, rna, or distinct capitals and signs, not \"%s\"",
-                                    letters);
-        *slot = (uint8_t)(c - letters + 1);
+        classes[(uint8_t)hm_to_lower(*c)] = (uint8_t)(c - letters + 1);
         hm_words_add(&words, hm_span_copy(&reader->arena, (hm_span){c, c + 1}));
     }
     if (!classes['.']) classes['.'] = classes['-'];
     reader->words = (hm_strings){words.items, words.count};
-    return HM_OK;
 }
 
 static hm_status find_sequences(const hm_parsing *parsing, sequence **sequences, int *count) {
@@ -100,12 +100,14 @@ static hm_status find_sequences(const hm_parsing *parsing, sequence **sequences,
 
 hm_status hm_parse_fasta(const hm_parsing *parsing) {
     hm_reader *reader = parsing->reader;
-    const char *letters = letters_of(parsing->options->alphabet);
+    const char *alphabet = alphabet_of(parsing), *letters = hm_alphabet_letters(alphabet);
+    if (!letters)
+        return hm_reader_refuse(reader, parsing->error, "`alphabet` is " HM_ALPHABETS ", not \"%s\"", alphabet);
     uint8_t classes[256] = {0};
     sequence *sequences = NULL;
     int count = 0;
     bool has_insertions = false;
-    HM_TRY(index_alphabet(parsing, letters, classes));
+    index_alphabet(parsing, letters, classes);
     HM_TRY(find_sequences(parsing, &sequences, &count));
     HM_TRY(align(parsing, sequences, count, &has_insertions));
     const int64_t sites = sites_of(sequences[0], has_insertions);
@@ -121,7 +123,7 @@ hm_status hm_parse_fasta(const hm_parsing *parsing) {
             if (!number)
                 return hm_parsing_refuse(parsing, c,
                                          "\"%c\" at site %" PRId64 " (counted from 1) of \"%s\" is not in the alphabet "
-                                         "%s; the source's `alphabet` may list other letters",
+                                         "%s; `alphabet` may list other letters",
                                          (uint8_t)*c > '~' ? '?' : *c, site + 1, ids[row], letters);
             values[row * sites + site++] = (float)(number - 1);
         }
