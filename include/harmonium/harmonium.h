@@ -61,7 +61,12 @@ typedef struct {
     const int64_t *seed;
 } hm_sample_options;
 
-/* `output` is a file name that ends in .npy, .h5, .csv or .png. */
+typedef struct {
+    const char *layer;
+    bool full; /* write each pair's couplings between states, not its score */
+} hm_couplings_options;
+
+/* `output` is a file name that ends in .npy, .h5, .csv, .png or .fasta. */
 HM_API HM_MUST_CHECK hm_status hm_evaluate(hm_context *context, const hm_query *query,
                                            const hm_evaluate_options *options, hm_error *error);
 HM_API HM_MUST_CHECK hm_status hm_infer(hm_context *context, const hm_query *query, const char *layer,
@@ -70,6 +75,12 @@ HM_API HM_MUST_CHECK hm_status hm_score(hm_context *context, const hm_query *que
                                         hm_error *error);
 HM_API HM_MUST_CHECK hm_status hm_sample(hm_context *context, const hm_query *query, const hm_sample_options *options,
                                          const char *output, hm_error *error);
+/* These two are for a softmax input. Couplings take the training rows, if the query names none. */
+HM_API HM_MUST_CHECK hm_status hm_score_mutants(hm_context *context, const hm_query *query, const char *layer,
+                                                const char *output, hm_error *error);
+HM_API HM_MUST_CHECK hm_status hm_write_couplings(hm_context *context, const hm_query *query,
+                                                  const hm_couplings_options *options, const char *output,
+                                                  hm_error *error);
 /* Writes each source, "NAME=FILE", to /NAME in the HDF5 file `output`. */
 HM_API HM_MUST_CHECK hm_status hm_convert_files(hm_context *context, hm_strings sources, const char *output,
                                                 hm_error *error);

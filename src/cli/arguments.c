@@ -21,6 +21,7 @@ static const option_spelling SPELLINGS[OPTIONS] = {
     [OPTION_DATA] = {"data", "NAME=FILE", 0},
     [OPTION_DRY_RUN] = {"dry-run", NULL, 0},
     [OPTION_EVALUATE] = {"evaluate", NULL, 0},
+    [OPTION_FULL] = {"full", NULL, 0},
     [OPTION_LAUNCHER] = {"launcher", "NAME", 0},
     [OPTION_SCRIPT] = {"script", "FILE", 0},
     [OPTION_JSON] = {"json", NULL, 0},

@@ -16,7 +16,9 @@
 #define SPLIT                                                                                                          \
     { OPTION_SPLIT, "in place of --data, the job's train, valid or test rows" }
 #define OUTPUT                                                                                                         \
-    { OPTION_OUTPUT, "the file to write: .npy, .h5, .csv or, for layers, .png" }
+    { OPTION_OUTPUT, "the file to write: .npy, .h5, .csv or, for layers, .png or .fasta" }
+#define SITES                                                                                                          \
+    { OPTION_LAYER, "the softmax input (default: the first)" }
 #define SEED                                                                                                           \
     { OPTION_SEED, "for the random numbers (default: the job's seed)" }
 
@@ -78,6 +80,17 @@ static hm_status sample(hm_context *context, const arguments *given, hm_error *e
     return hm_sample(context, &asked, &options, given->texts[OPTION_OUTPUT], error);
 }
 
+static hm_status mutants(hm_context *context, const arguments *given, hm_error *error) {
+    const hm_query asked = query(given, 0);
+    return hm_score_mutants(context, &asked, given->texts[OPTION_LAYER], given->texts[OPTION_OUTPUT], error);
+}
+
+static hm_status couplings(hm_context *context, const arguments *given, hm_error *error) {
+    const hm_query asked = query(given, 0);
+    const hm_couplings_options options = {given->texts[OPTION_LAYER], given->texts[OPTION_FULL]};
+    return hm_write_couplings(context, &asked, &options, given->texts[OPTION_OUTPUT], error);
+}
+
 static hm_status convert(hm_context *context, const arguments *given, hm_error *error) {
     return hm_convert_files(context, given->operands, given->texts[OPTION_OUTPUT], error);
 }
@@ -120,6 +133,13 @@ const command COMMANDS[] = {
          {OPTION_MEANS, "write the probabilities of the last draw, which look smoother"},
          {OPTION_LAYER, "the layer to write (default: the input, unless that is given)"},
          DATA, PREPROCESSED, SPLIT, SEED, AT, OUTPUT, {0}}, sample, .computes = true},
+    {"mutants", "RUN", "write the change in log-probability for each single substitution in each sequence",
+     "Sites count from 1. For sequences with several substitutions, use `score`.",
+     ONE_RUN, (const option_use[]){DATA, PREPROCESSED, SPLIT, SITES, AT, OUTPUT, {0}}, mutants, .computes = true},
+    {"couplings", "RUN", "write how strongly each pair of sites is coupled, which predicts contacts",
+     "Sites count from 1. The rows are by default the job's train split.",
+     ONE_RUN, (const option_use[]){{OPTION_FULL, "write each pair's couplings, states x states, not its score"},
+         DATA, PREPROCESSED, SPLIT, SITES, AT, OUTPUT, {0}}, couplings, .computes = true},
     {"check", "JOB [key=value...]", "check a job and its data; show the graph, its size and its memory",
      "It writes nothing.",
      JOB_AND_OVERRIDES, (const option_use[]){JSON, {0}}, .run = check},

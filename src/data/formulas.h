@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* After any apostrophes, so that a text's own come back too. */
+/* After any apostrophes, so that a text's own come back too. A dash alone, the gap of an alignment, is harmless. */
 static inline bool hm_is_like_a_formula(const char *text) {
     text += strspn(text, "'");
-    return *text && strchr("=+-@\t\r", *text);
+    return *text && strchr("=+-@\t\r", *text) && strcmp(text, "-") != 0;
 }

@@ -1,1 +1,2 @@
-sources = files('ais.c', 'enumeration.c', 'exact.c', 'monitor.c', 'quadratic.c', 'scorer.c', 'verdict.c')
+sources = files('ais.c', 'couplings.c', 'enumeration.c', 'exact.c', 'monitor.c', 'mutants.c',
+  'quadratic.c', 'scorer.c', 'verdict.c')

@@ -38,6 +38,9 @@ static inline int hm_layer_learnt_terms(const hm_layer *layer) {
     return layer->units->have_asymmetry ? 4 : layer->learns_variance ? 2 : 1;
 }
 
+/* Of units that `are_grouped`. */
+static inline int64_t hm_layer_sites(const hm_layer *layer) { return layer->size / layer->states; }
+
 static inline hm_domain hm_layer_domain(const hm_layer *layer) {
     return layer->units->have_ways ? (hm_domain){0, (float)layer->states, true} : layer->units->domain;
 }

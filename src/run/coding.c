@@ -142,3 +142,13 @@ hm_status hm_coding_restore(hm_arena *arena, const hm_job_pathway *pathway, hm_s
     if (!has_spins(layer)) layer->states = (int)saved;
     return end_pipeline(pathway, layer, has_spins(layer) ? saved : 0, error);
 }
+
+hm_status hm_find_input_of_sites(const hm_model *model, const char *name, int *layer, hm_error *error) {
+    for (*layer = 0; *layer < model->layer_count; ++*layer) {
+        const hm_layer *each = &model->layers[*layer];
+        if (each->side == HM_VISIBLE && each->units->are_grouped && (!name || strcmp(name, each->name) == 0))
+            return HM_OK;
+    }
+    if (name) return hm_fail(error, HM_BAD_INPUT, "the model has no softmax input \"%s\"", name);
+    return hm_fail(error, HM_BAD_INPUT, "this is for a model of sequences or classes, whose input has softmax units");
+}

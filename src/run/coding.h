@@ -4,7 +4,7 @@
 #include "data/matrix.h"
 #include "data/preprocess/pipeline.h"
 #include "data/readers/reader.h"
-#include "model/layer.h"
+#include "model/model.h"
 #include "run/context.h"
 
 /* Of the values that are present. Without any, `least` is above `most`. */
@@ -34,3 +34,5 @@ HM_MUST_CHECK hm_status hm_coding_restore(hm_arena *arena, const hm_job_pathway 
 const char *hm_words_of_alphabet(hm_arena *arena, const hm_job_pathway *pathway);
 /* One for each state of a softmax layer's sites; or none. */
 hm_strings hm_words_of_states(hm_arena *arena, const hm_layer *layer);
+/* The softmax input of this name or, for NULL, the first. */
+HM_MUST_CHECK hm_status hm_find_input_of_sites(const hm_model *model, const char *name, int *layer, hm_error *error);

@@ -22,7 +22,7 @@ static double white_of(const hm_layer *layer, bool undoes) {
 /* SITE=STATE for each unit, with the names and words that are known. */
 static const char *const *names_of_states(hm_arena *arena, const hm_layer *layer) {
     const hm_strings names = hm_split_column_names(arena, layer->unit_names), words = hm_words_of_states(arena, layer);
-    const int sites = (int)(layer->size / layer->states);
+    const int sites = (int)hm_layer_sites(layer);
     const char **columns = HM_NEW(arena, const char *, layer->size);
     for (int i = 0; columns && i < sites; i++) {
         const char *site = names.count == sites ? names.items[i]

@@ -17,6 +17,8 @@ OPTIONS = {
     "infer": ROWS | {"--layer", "--output"},
     "score": ROWS | {"--output"},
     "sample": ROWS | {"--count", "--sweeps", "--means", "--layer", "--seed", "--output"},
+    "mutants": ROWS | {"--layer", "--output"},
+    "couplings": ROWS | {"--full", "--layer", "--output"},
     "check": {"--json"},
     "convert": {"--output"},
     "inspect": {"--json"},
