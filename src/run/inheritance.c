@@ -1,6 +1,7 @@
 #include "run/inheritance.h"
 
 #include "base/files.h"
+#include "data/preprocess/pipeline.h"
 #include "run/folder.h"
 #include "run/snapshot.h"
 
@@ -35,10 +36,18 @@ static const char *inherit_from_any(hm_training_plan *plan) {
     return inherits(plan, plan->seed_file) ? plan->seed_file : inherit_from_newest(plan, folder.archive);
 }
 
+static hm_status check_files(const hm_training_plan *plan, hm_error *error) {
+    for (int i = 0; i < plan->job.pathway_count; i++)
+        HM_TRY(hm_pipeline_check_files(plan->model.layers[i].pipeline, error));
+    return HM_OK;
+}
+
 hm_status hm_inherit_inputs(const hm_context *context, hm_training_plan *plan, const char **file, hm_error *error) {
     *file = hm_is_root(context) ? inherit_from_any(plan) : NULL;
     HM_TRY(hm_share_text(context, &plan->arena, file, error));
-    const bool reads = *file && !hm_is_root(context);
-    return hm_agree(
-        context, reads ? hm_snapshot_read_inputs(&plan->arena, *file, &plan->job, &plan->model, error) : HM_OK, error);
+    if (!*file) return HM_OK;
+    return hm_agree(context,
+                    hm_is_root(context) ? check_files(plan, error)
+                                        : hm_snapshot_read_inputs(&plan->arena, *file, &plan->job, &plan->model, error),
+                    error);
 }

@@ -240,3 +240,12 @@ def test_rows_of_another_shape_are_refused(work):
     write_job(work, {"v": {}}, {"v": "rows.npy"}, test={"v": "turned.npy"})
     assert 'each row is 4 x 3, but those of "v" are 3 x 4' in work.refusal("check", "job.yaml")
     work.run("check", "job.yaml", f"{INPUT}.shape=12")
+
+
+def test_a_run_refuses_to_go_on_with_another_mask(work):
+    work.save(rows=binary_rows(30, 6), mask=np.arange(6) > 0, same=np.arange(6), other=np.arange(6) < 5)
+    write_job(work, {"v": {"preprocess": [{"mask": "mask.npy"}]}}, {"v": "rows.npy"})
+    train(work, "run")
+    key = "model.pathways.v.input.preprocess.0.mask"
+    assert "other.npy is not the mask that the run began with" in work.refusal("train", "job.yaml", f"{key}=other.npy")
+    train(work, "run", f"{key}=same.npy")

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/lookup.h"
 #include "data/preprocess/chain.h"
@@ -216,4 +217,28 @@ hm_status hm_pipeline_restore(hm_arena *arena, const hm_job_pathway *pathway, hm
     row.axes = (int)axes.size[0];
     HM_TRY(hm_store_next(store, row.size, row.axes, error));
     return build(arena, pathway, &row, store, pipeline, error);
+}
+
+static hm_status check_file(hm_arena *scratch, const hm_step *step, const hm_step *first, hm_error *error) {
+    hm_step steps[HM_MOST_STEPS], *again = &steps[step - first];
+    memcpy(steps, first, (size_t)(step - first + 1) * sizeof *steps);
+    again->type->allocate(scratch, again);
+    HM_TRY(hm_arena_check(scratch, error));
+    hm_error gone;
+    if (again->type->read(again, steps, &gone) != HM_OK) return HM_OK;
+    const hm_step_array *kept = step->arrays;
+    const size_t bytes = (size_t)hm_shape_product(&kept->shape, 0) * hm_scalar_size(kept->type);
+    if (memcmp(again->arrays[0].values, kept->values, bytes) == 0) return HM_OK;
+    hm_error_set(error, HM_BAD_INPUT, "%s is not the %s that the run began with; to start a new run, set `output`",
+                 step->job->source.file, kept->name);
+    return hm_step_blame(step, error);
+}
+
+hm_status hm_pipeline_check_files(const hm_pipeline *pipeline, hm_error *error) {
+    hm_arena scratch = {0};
+    hm_status status = HM_OK;
+    for (const hm_step *step = pipeline->steps; status == HM_OK && step < pipeline->steps + pipeline->length; step++)
+        if (step->type->read) status = check_file(&scratch, step, pipeline->steps, error);
+    hm_arena_free(&scratch);
+    return status;
 }
