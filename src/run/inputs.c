@@ -125,11 +125,21 @@ static hm_status check_row_shape(const hm_layer *layer, const hm_shape *wanted, 
                    layer->name, hm_show_sizes(wanted).text);
 }
 
+/* A threshold or a scale would otherwise run them together. */
+static hm_status refuse_more_than_two_words(const hm_layer *layer, const char *words, hm_error *error) {
+    if (strchr(words, '\n') == strrchr(words, '\n')) return HM_OK;
+    return hm_fail(error, HM_BAD_INPUT,
+                   "its columns hold more than two words in all, such as \"%.*s\", but the %s units of \"%s\" have two "
+                   "states; write 0 and 1, or give each kind of column an input of its own with `columns`",
+                   (int)strcspn(words, "\n"), words, layer->units->name, layer->name);
+}
+
 /* A column of names or remarks would otherwise pass as measurements. */
 static hm_status refuse_words_as_reals(const hm_layer *layer, const hm_matrix *matrix, hm_error *error) {
     const hm_domain domain = hm_layer_domain(layer);
-    if (domain.whole || hm_is_of_probabilities(domain) || !matrix->words) return HM_OK;
+    if (!matrix->words || (domain.whole && !hm_is_of_probabilities(domain))) return HM_OK;
     if (matrix->column_names && strcmp(matrix->words, matrix->column_names) == 0) return HM_OK;
+    if (hm_is_of_probabilities(domain)) return refuse_more_than_two_words(layer, matrix->words, error);
     return hm_fail(
         error, HM_BAD_INPUT,
         "it holds words, such as \"%.*s\", which the %s units of \"%s\" would take as quantities; leave them "

@@ -249,3 +249,10 @@ def test_a_run_refuses_to_go_on_with_another_mask(work):
     key = "model.pathways.v.input.preprocess.0.mask"
     assert "other.npy is not the mask that the run began with" in work.refusal("train", "job.yaml", f"{key}=other.npy")
     train(work, "run", f"{key}=same.npy")
+
+
+def test_a_threshold_does_not_run_words_together(work):
+    (work / "people.csv").write_text("smoker,sex\nyes,M\nno,F\nyes,F\n")
+    write_job(work, {"v": {"preprocess": ["binarize"]}}, {"v": {"file": "people.csv", "header": True}})
+    assert "more than two words" in work.refusal("check", "job.yaml")
+    work.run("check", "job.yaml", "data.train.v.columns=smoker")
