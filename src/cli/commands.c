@@ -12,7 +12,7 @@
 #define DATA                                                                                                           \
     { OPTION_DATA, "rows for a layer, in the units of the training data" }
 #define PREPROCESSED                                                                                                   \
-    { OPTION_PREPROCESSED, "the files are already preprocessed, as 0 to 1" }
+    { OPTION_PREPROCESSED, "the files are already in the layers' own units" }
 #define SPLIT                                                                                                          \
     { OPTION_SPLIT, "in place of --data, the job's train, valid or test rows" }
 #define OUTPUT                                                                                                         \

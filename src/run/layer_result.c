@@ -1,13 +1,16 @@
 #include "run/layer_result.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "data/column_names.h"
 #include "run/coding.h"
 
 hm_strings hm_ids_of_rows(hm_arena *arena, const hm_dataset *data) {
-    const char **ids = data && hm_dataset_id(data, 0) ? HM_NEW(arena, const char *, data->rows) : NULL;
-    for (int64_t row = 0; ids && row < data->rows; row++) ids[row] = hm_dataset_id(data, row);
+    const char **ids = data && (data->ids.count || data->subset) ? HM_NEW(arena, const char *, data->rows) : NULL;
+    for (int64_t row = 0; ids && row < data->rows; row++)
+        ids[row] =
+            data->ids.count ? hm_dataset_id(data, row) : hm_format(arena, "%" PRId64, hm_dataset_record(data, row));
     return (hm_strings){ids, ids ? (int)data->rows : 0};
 }
 

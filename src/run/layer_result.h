@@ -18,5 +18,5 @@ hm_layer_result hm_layer_result_new(hm_arena *arena, const hm_layer *layer, cons
                                     int64_t slab_rows, bool undoes);
 void hm_layer_result_read(const hm_layer_result *self, const hm_buffer *states, int64_t rows, float *out);
 
-/* One for each row; none if the data has none. */
+/* One for each row. Without any, rows that are only some of a file's get their numbers in it, and others none. */
 hm_strings hm_ids_of_rows(hm_arena *arena, const hm_dataset *data);

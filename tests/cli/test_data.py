@@ -256,3 +256,12 @@ def test_a_threshold_does_not_run_words_together(work):
     write_job(work, {"v": {"preprocess": ["binarize"]}}, {"v": {"file": "people.csv", "header": True}})
     assert "more than two words" in work.refusal("check", "job.yaml")
     work.run("check", "job.yaml", "data.train.v.columns=smoker")
+
+
+def test_results_tell_which_rows_were_held_out(work):
+    work.save(rows=binary_rows(30, 16))
+    write_job(work, {"v": {}}, {"v": "rows.npy"}, test={"fraction": 0.3})
+    train(work, "run")
+    work.run("score", "run", "--split", "test", "-o", "test.csv")
+    held = np.loadtxt(work / "test.csv", delimiter=",", skiprows=1)
+    assert np.array_equal(held[:, 1:], work.array("score", "run", "--data", "v=rows.npy")[held[:, 0].astype(int)])
