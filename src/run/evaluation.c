@@ -73,7 +73,7 @@ static hm_status weigh_rows(const hm_context *context, const hm_evaluation *eval
 /* A density is in the files' own units, if every input's preprocessing can be inverted. */
 static json_t *result_of_rows(const hm_evaluation *evaluation, hm_average weight, double log_z) {
     const hm_model *model = evaluation->model;
-    const double jacobian = evaluation->preprocessed ? 0 : hm_model_log_jacobian(model);
+    const double jacobian = evaluation->preprocessed ? NAN : hm_model_log_jacobian(model);
     const int64_t left_out = evaluation->data->rows - weight.count;
     return json_pack("{so so sI sb so* ss*}", "value",
                      hm_json_number(weight.value - log_z + (isnan(jacobian) ? 0 : jacobian)), "standard_error",

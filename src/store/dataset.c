@@ -193,7 +193,8 @@ hm_status hm_dataset_read(hm_dataset *dataset, hm_range rows, void *elements, hm
 static void read_texts(hm_h5_task *task, hm_arena *arena, hid_t list, const hm_shape *shape, hm_strings *texts) {
     const hid_t type = hm_h5_hold(task, H5Tcopy(hm_h5_hold(task, H5Dget_type(list))));
     if (shape->axes != 1 || shape->size[0] > INT_MAX || H5Tget_class(type) != H5T_STRING || H5Tis_variable_str(type)) {
-        hm_h5_fail(task, HM_BAD_INPUT, "it is not a list of fixed-length strings");
+        hm_h5_fail(task, HM_BAD_INPUT,
+                   "it is not a list of fixed-length strings, which h5py writes from NumPy's dtype \"S\"");
         return;
     }
     const size_t size = H5Tget_size(type), count = (size_t)shape->size[0];

@@ -265,3 +265,15 @@ def test_results_tell_which_rows_were_held_out(work):
     work.run("score", "run", "--split", "test", "-o", "test.csv")
     held = np.loadtxt(work / "test.csv", delimiter=",", skiprows=1)
     assert np.array_equal(held[:, 1:], work.array("score", "run", "--data", "v=rows.npy")[held[:, 0].astype(int)])
+
+
+def test_results_of_rows_with_gaps_and_of_preprocessed_rows(work):
+    rows = np.random.default_rng(6).normal(size=(30, 3))
+    rows[0, 0] = np.nan
+    work.save(rows=rows)
+    write_job(work, {"v": {"units": "gaussian", "preprocess": ["standardize"]}}, {"v": "rows.npy"})
+    train(work, "run")
+    work.run("score", "run", "--split", "train", "-o", "scores.csv")
+    assert (work / "scores.csv").read_text().splitlines()[1] == "0,NaN,NaN"
+    result = work.result("evaluate", "run", "--data", "v=rows.npy", "--preprocessed")
+    assert result["log_likelihood"]["space"] == "preprocessed"

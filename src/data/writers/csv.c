@@ -61,6 +61,8 @@ static hm_status append(hm_writer *writer, const void *values, int64_t rows, hm_
             } else if (value == 1 ||
                        (value == 0 && !signbit(value))) { /* samples are mostly these, and printf is slow */
                 putc_unlocked('0' + (int)value, file);
+            } else if (isnan(value)) { /* printf may give it a sign */
+                fputs("NaN", file);
             } else {
                 fprintf(file, "%.*g", digits, value);
             }
