@@ -134,10 +134,10 @@ static hm_status refuse_more_than_two_words(const hm_layer *layer, const char *w
                    (int)strcspn(words, "\n"), words, layer->units->name, layer->name);
 }
 
-/* A column of names or remarks would otherwise pass as measurements. */
-static hm_status refuse_words_as_reals(const hm_layer *layer, const hm_matrix *matrix, hm_error *error) {
+/* A column of names or remarks would otherwise pass as measurements. The rank that reads the file decides. */
+static hm_status refuse_words_as_quantities(const hm_layer *layer, const hm_matrix *matrix, hm_error *error) {
     const hm_domain domain = hm_layer_domain(layer);
-    if (!matrix->words || (domain.whole && !hm_is_of_probabilities(domain))) return HM_OK;
+    if (domain.whole || !matrix->words || !matrix->reader || !hm_reader_uses_words(matrix->reader)) return HM_OK;
     if (matrix->column_names && strcmp(matrix->words, matrix->column_names) == 0) return HM_OK;
     if (hm_is_of_probabilities(domain)) return refuse_more_than_two_words(layer, matrix->words, error);
     return hm_fail(
@@ -186,7 +186,7 @@ static hm_status check_file(hm_inputs *inputs, const arrival *self, hm_error *er
             check_row_shape(layer, &self->row, !self->pathway || self->pathway->shape.axes, &matrix->row_shape, error));
     HM_TRY(hm_check_column_order(matrix->column_names, layer->unit_names, error));
     if (!self->pathway || layer->pipeline) return HM_OK;
-    if (!self->source.options.names) HM_TRY(refuse_words_as_reals(layer, matrix, error));
+    if (!self->source.options.names) HM_TRY(refuse_words_as_quantities(layer, matrix, error));
     layer->unit_names = matrix->column_names;
     layer->words = matrix->words;
     return give_pipeline(inputs, self->index, &matrix->row_shape, self->extent, error);

@@ -258,6 +258,15 @@ def test_a_threshold_does_not_run_words_together(work):
     work.run("check", "job.yaml", "data.train.v.columns=smoker")
 
 
+@pytest.mark.parametrize("units", ["bernoulli", "gaussian"])
+def test_words_can_be_left_out_of_a_converted_table(work, units):
+    (work / "people.csv").write_text("a,b,kind\n1,0,x\n0,1,y\n1,1,z\n")
+    work.run("convert", "v=people.csv", "-o", "people.h5")
+    write_job(work, {"v": {"units": units}}, {"v": {"file": "people.h5", "columns": ["a", "b"]}})
+    work.run("check", "job.yaml")
+    assert "words" in work.refusal("check", "job.yaml", "data.train.v=people.h5")
+
+
 def test_results_tell_which_rows_were_held_out(work):
     work.save(rows=binary_rows(30, 16))
     write_job(work, {"v": {}}, {"v": "rows.npy"}, test={"fraction": 0.3})

@@ -117,6 +117,8 @@ hm_strings hm_reader_column_names(const hm_reader *reader) { return reader->colu
 
 hm_strings hm_reader_words(const hm_reader *reader) { return reader->words; }
 
+bool hm_reader_uses_words(const hm_reader *reader) { return reader->words.count && !reader->narrowing; }
+
 const char *hm_reader_path(const hm_reader *reader) { return reader->reading->path; }
 
 bool hm_reader_rounded_integers(const hm_reader *reader) { return reader->rounded_integers; }

@@ -37,6 +37,8 @@ hm_strings hm_reader_ids(const hm_reader *reader);
 hm_strings hm_reader_column_names(const hm_reader *reader);
 /* What class indices, or the columns of word counts, stand for; none if no words are known. */
 hm_strings hm_reader_words(const hm_reader *reader);
+/* False if it has none, or if they may belong to columns that were left out, which only a table can tell. */
+bool hm_reader_uses_words(const hm_reader *reader);
 /* The reading's. */
 const char *hm_reader_path(const hm_reader *reader);
 /* Whether the rows so far had an integer, in a binary format, that a float cannot hold. */
