@@ -6,7 +6,8 @@ testing = declare_dependency(include_directories: '.', dependencies: [internal, 
   link_with: [static_library('testing', 'support/testing.c', 'support/oracle.c', 'support/family.c',
     dependencies: [internal, check]), core])
 
-foreach name : ['base/memory', 'data/seeker', 'run/migration', 'model/family', 'model/wide',
+foreach name : ['base/memory', 'data/seeker', 'run/migration', 'model/family', 'model/wide', 'learn/penalties',
+               
                 'base/numbers', 'kernel/kernel', 'kernel/product',
                 'store/store', 'data/hdf5', 'data/packed', 'data/shuffle', 'data/steps',
                 'data/several', 'data/text', 'data/writers', 'infer/sampling', 'learn/learning', 'evaluate/log_z']

@@ -36,13 +36,14 @@ double hm_log_sum_exp(const double *values, int64_t count) {
     return largest + log(sum);
 }
 
-hm_average hm_average_of(const double *values, int64_t count) {
-    double sum = 0, squares = 0, largest = -INFINITY;
+hm_average hm_average_of(const double *values, const double *weights, int64_t count) {
+    double sum = 0, total = 0, squares = 0, largest = -INFINITY;
     for (int64_t i = 0; i < count; i++) {
-        sum += values[i];
+        sum += values[i] * (weights ? weights[i] : 1);
+        total += weights ? weights[i] : 1;
         largest = values[i] > largest ? values[i] : largest;
     }
-    const double mean = sum / (double)count;
-    for (int64_t i = 0; i < count; i++) squares += (values[i] - mean) * (values[i] - mean);
-    return (hm_average){mean, count > 1 ? sqrt(squares / (double)(count - 1) / (double)count) : NAN, largest, count};
+    const double mean = sum / total, n = (double)count;
+    for (int64_t i = 0; i < count; i++) squares += pow((values[i] - mean) * (weights ? weights[i] : 1), 2);
+    return (hm_average){mean, count > 1 ? sqrt(squares * n / (n - 1)) / total : NAN, largest, count};
 }

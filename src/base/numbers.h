@@ -17,4 +17,5 @@ typedef struct {
     int64_t count;
 } hm_average;
 
-hm_average hm_average_of(const double *values, int64_t count);
+/* `weights` may be NULL. */
+hm_average hm_average_of(const double *values, const double *weights, int64_t count);

@@ -20,6 +20,7 @@ typedef enum {
     HM_FOR_SAMPLING,
     HM_FOR_FILLING,
     HM_FOR_PATCHES,
+    HM_FOR_DROPPING,
 } hm_purpose;
 
 hm_key hm_key_new(int64_t seed, hm_purpose purpose);

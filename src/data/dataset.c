@@ -28,6 +28,8 @@ const char *hm_dataset_id(const hm_dataset *data, int64_t row) {
 uint64_t hm_dataset_fingerprint(const hm_dataset *data) {
     const size_t records = (size_t)(data->rows / patches_of(data));
     uint64_t hash = data->subset ? XXH3_64bits(data->subset, records * sizeof *data->subset) : 0;
+    for (int64_t row = 0; data->weights && row < data->rows; row += patches_of(data))
+        hash = XXH3_64bits_withSeed(&data->weights[hm_dataset_record(data, row)], sizeof(float), hash);
     for (int layer = 0; data->rows && layer < data->layer_count; layer++) {
         if (!data->matrices[layer]) continue;
         hash = XXH3_64bits_withSeed(&data->matrices[layer]->fingerprint, sizeof hash, hash + (uint64_t)layer);

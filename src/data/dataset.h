@@ -15,6 +15,9 @@ typedef struct {
     /* By layer, the row of its file for each record, or -1 where the file lacks it. NULL, as a whole or for a layer,
      * where record i is row i. */
     const int32_t *const *joins;
+    const float *weights;         /* by record, from a file; or NULL */
+    const double *weights_before; /* for drawing: each row, and then all; NULL where all are alike */
+
 } hm_dataset;
 
 int64_t hm_dataset_record(const hm_dataset *data, int64_t row);
@@ -22,6 +25,10 @@ int64_t hm_dataset_record(const hm_dataset *data, int64_t row);
 int64_t hm_dataset_stored_row(const hm_dataset *data, int layer, int64_t row);
 /* NULL if the rows have none. Patches have the id of what they were cut from. */
 const char *hm_dataset_id(const hm_dataset *data, int64_t row);
+
+static inline double hm_dataset_weight(const hm_dataset *data, int64_t row) {
+    return data->weights ? data->weights[hm_dataset_record(data, row)] : 1;
+}
 
 /* Whether the layer has data that stays on disk. */
 static inline bool hm_dataset_streams(const hm_dataset *data, int layer) {

@@ -34,6 +34,7 @@ hm_feeder *hm_feeder_new(hm_arena *arena, const hm_cluster *cluster, const hm_da
     }
     *self = (hm_feeder){cluster, hm_order_new(key, data->rows, width), batch, hm_cluster_share(cluster, batch),
                         .patience = LEAST_PATIENCE};
+    self->order.weights_before = data->weights_before;
     if (!streams) return self;
     self->windows = hm_windows_new(arena, cluster, data, &self->order);
     self->out = hm_traffic_new(arena, cluster);
@@ -87,7 +88,7 @@ static void plan_receiving(hm_feeder *self, const hm_window_share *held, int64_t
     for (int rank = 0; rank < self->cluster->size; rank++) counts[rank] = 0;
     for (int64_t r = first; r < end; r++) {
         const int64_t slot = held->slots[r - window_start];
-        rows[r] = hm_window_row(&self->order, window, slot);
+        rows[r] = hm_row_at_place(&self->order, window, hm_window_place(&self->order, window, slot));
         self->places[r] = hm_rank_of_slot(&self->order, self->cluster, slot);
         counts[self->places[r]]++;
     }

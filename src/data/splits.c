@@ -16,9 +16,11 @@ static hm_status match_labels(hm_arena *scratch, hm_reader *reader, const float 
     for (int64_t record = 0; record < records; record++) {
         labels[record] = values[rows[record]];
         if (!(fabsf(labels[record]) < 0x1p24F))
-            return hm_fail(error, HM_BAD_INPUT, "row %d (counted from 0) %s", rows[record],
-                           isnan(labels[record]) ? "has no label"
-                                                 : "is 2^24 or more, where labels run together; use words");
+            return hm_fail(
+                error, HM_BAD_INPUT, "row %d (counted from 0) %s", rows[record],
+                isnan(labels[record])
+                    ? "has no value"
+                    : "is 2^24 or more, where numbers run together; give labels as words, and weights scaled down");
     }
     return HM_OK;
 }
@@ -29,8 +31,8 @@ static hm_status read_labels(hm_arena *scratch, hm_reader *reader, const hm_data
     const char *path = hm_reader_path(reader);
     if (hm_shape_product(shape, 1) != 1)
         return hm_fail(error, HM_BAD_INPUT,
-                       "%s: is %" PRId64 " x %" PRId64 ", but must be one column for the %" PRId64 " training rows",
-                       path, shape->size[0], hm_shape_product(shape, 1), records);
+                       "%s: is %" PRId64 " x %" PRId64 ", but must be one column for the %" PRId64 " rows", path,
+                       shape->size[0], hm_shape_product(shape, 1), records);
     float *values = HM_NEW(scratch, float, shape->size[0]);
     if (!values) return hm_out_of_memory(error);
     HM_TRY(hm_reader_next(reader, values, shape->size[0], error));
@@ -39,10 +41,10 @@ static hm_status read_labels(hm_arena *scratch, hm_reader *reader, const hm_data
     return status;
 }
 
-hm_status hm_labels_read(const hm_source *source, const hm_dataset *data, int64_t records, float *labels,
-                         hm_error *error) {
+hm_status hm_labels_read(const hm_source *source, const hm_dataset *data, int64_t records, bool are_words,
+                         float *labels, hm_error *error) {
     hm_source any_words = *source;
-    any_words.options.finds_words = true; /* only their equality matters */
+    any_words.options.finds_words = are_words; /* only their equality matters */
     hm_arena scratch = {0};
     hm_reader *reader = NULL;
     hm_status status = hm_source_open(&scratch, &any_words, 0, &reader, error);

@@ -8,9 +8,10 @@ typedef struct {
     const float *strata, *groups;
 } hm_split_labels;
 
-/* Local. Reads a label, a number or a word, for each of the data's `records`: by id where both have ids. */
-HM_MUST_CHECK hm_status hm_labels_read(const hm_source *source, const hm_dataset *data, int64_t records, float *labels,
-                                       hm_error *error);
+/* Local. Reads a number, or with `are_words` maybe a word, for each of the data's `records`: by id where both have ids.
+ */
+HM_MUST_CHECK hm_status hm_labels_read(const hm_source *source, const hm_dataset *data, int64_t records, bool are_words,
+                                       float *labels, hm_error *error);
 
 /* Local. Lays each class out from 0 to 1 in a random order of its groups, and moves those in [low, high) from `data`
  * to `held`. Under one key, ranges that tile [0, 1) thus take every row once. A group counts as its commonest class.

@@ -27,6 +27,7 @@ hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, c
     const hm_range share = hm_cluster_share(cluster, data->rows);
     hm_scorer scorer = hm_scorer_new(&arena, model, data, data_seed);
     double *mine = HM_NEW(&arena, double, share.count), *all = HM_NEW(&arena, double, data->rows);
+    double *weights = data->weights ? HM_NEW(&arena, double, data->rows) : NULL;
     hm_status status = hm_arena_check(&arena, error);
     for (int64_t at = 0; status == HM_OK && at < share.count; at += HM_SLAB_ROWS)
         status = hm_scorer_run(&scorer, (hm_range){share.first + at, hm_min(HM_SLAB_ROWS, share.count - at)}, mine + at,
@@ -35,9 +36,11 @@ hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, c
     if (status == HM_OK) {
         hm_cluster_join(cluster, mine, all, data->rows, sizeof *all);
         int64_t whole = 0;
-        for (int64_t r = 0; r < data->rows; r++)
+        for (int64_t r = 0; r < data->rows; r++) {
+            if (weights) weights[whole] = hm_dataset_weight(data, r);
             if (!isnan(all[r])) all[whole++] = all[r];
-        *average = whole ? hm_average_of(all, whole) : (hm_average){0};
+        }
+        *average = whole ? hm_average_of(all, weights, whole) : (hm_average){0};
     }
     hm_arena_free(&arena);
     return status;

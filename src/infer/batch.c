@@ -73,6 +73,13 @@ hm_layer_update hm_batch_plain_update(hm_batch *batch, int index) {
     };
 }
 
+void hm_batch_drop(hm_batch *batch, float dropout, hm_key key) {
+    batch->dropout = dropout;
+    for (int i = 0; i < batch->model->layer_count; i++)
+        if (batch->model->layers[i].side == HM_HIDDEN)
+            hm_kernel_toss(dropout, (hm_noise){hm_key_at(key, i), batch->rows.first}, &batch->layers[i].gaps);
+}
+
 void hm_batch_measure_lengths(hm_batch *batch) {
     const int counted = hm_model_layer_with_lengths(batch->model);
     if (counted >= 0) hm_kernel_sum_rows(&batch->layers[counted].state, NULL, 0, &batch->lengths);
@@ -119,7 +126,7 @@ hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows,
 }
 
 hm_status hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key, hm_error *error) {
-    hm_shuffle(hm_key_at(key, 0), loader->data->rows, batch->rows, loader->rows);
+    hm_shuffle(hm_key_at(key, 0), loader->data->rows, loader->data->weights_before, batch->rows, loader->rows);
     HM_TRY(hm_loader_fetch(loader, batch->rows.count, error));
     hm_batch_load(batch, loader, hm_key_at(key, 1));
     return HM_OK;
@@ -137,6 +144,11 @@ static void update_layer(hm_batch *batch, int index, const hm_pass *pass) {
         update.beta = heat->beta;
         update.betas = heat->betas;
     }
+    const bool drops = batch->dropout > 0 && batch->model->layers[index].side == HM_HIDDEN;
+    if (batch->dropout > 0) { /* it multiplies the whole field of a hidden unit, and the inputs of a visible one */
+        update.beta = 1 / (1 - batch->dropout);
+        update.base = drops ? NULL : update.own;
+    }
     update.unrounded = pass->unrounded || batch->unrounded;
     update.repeats = pass->repeats;
     update.noise = (hm_noise){hm_key_at(pass->key, index), batch->rows.first};
@@ -146,6 +158,10 @@ static void update_layer(hm_batch *batch, int index, const hm_pass *pass) {
     update.tally = pass->tally;
     if (pass->fields) update.fields = &pass->fields[index];
     hm_kernel_update(&update);
+    if (drops && pass->draws) hm_kernel_clear(&states->state, &states->gaps);
+    if (drops && pass->means) hm_kernel_clear(&states->mean, &states->gaps);
+    for (int k = 0; drops && pass->means && update.moments && k < HM_MOST_TERMS - 1; k++)
+        hm_kernel_clear(&states->moments[k], &states->gaps);
     if (pass->draws && pass->only_gaps) hm_kernel_merge(&states->state, &states->spare, &states->gaps, true);
 }
 

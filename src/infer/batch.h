@@ -12,7 +12,7 @@ typedef struct {
     hm_input **inputs;
     int input_count;
     bool has_gaps;   /* the rows that were loaded may lack values */
-    hm_buffer gaps;  /* bits: those values */
+    hm_buffer gaps;  /* bits: those values, or the hidden units that are dropped */
     hm_buffer spare; /* draws, of which only those for the gaps are kept */
 } hm_batch_layer;
 
@@ -21,6 +21,7 @@ typedef struct {
     hm_range rows; /* global rows, which choose the random numbers */
     hm_batch_layer *layers;
     hm_buffer lengths; /* by row, if a layer has them: from the rows that were loaded, and otherwise the mean one */
+    float dropout;     /* see hm_batch_drop */
     bool unrounded;    /* reals go up through the stored weights, so a chain must come down through those too */
 } hm_batch;
 
@@ -44,6 +45,9 @@ HM_MUST_CHECK hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, 
 /* Loads the rows that a shuffle by `key` puts at the batch's own rows. */
 HM_MUST_CHECK hm_status hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key, hm_error *error);
 
+/* From now on, each hidden unit of each row is 0 with this chance, and the others show their value / (1 - dropout): so
+ * the stored parameters are the scaled ones. Batches with the same key and global rows drop the same units. */
+void hm_batch_drop(hm_batch *batch, float dropout, hm_key key);
 /* Finds the lengths again from the states, after those were restored or copied. */
 void hm_batch_measure_lengths(hm_batch *batch);
 

@@ -1,1 +1,1 @@
-sources = files('annealing.c', 'batch.c', 'conditional.c', 'sampling.c', 'samplers/cd.c', 'samplers/pcd.c', 'samplers/samplers.c')
+sources = files('annealing.c', 'batch.c', 'conditional.c', 'sampling.c', 'samplers/cd.c', 'samplers/fpcd.c', 'samplers/pcd.c', 'samplers/samplers.c')

@@ -220,7 +220,10 @@ static const hm_setting model_keys[] = {
 #define FEEDS(...) .rule = hm_rule_split, ITEM(0, MOST_LAYERS, .help = "The rows of this input.", SOURCE, __VA_ARGS__)
 #define HELD_OUT FEEDS(FREE), .keys = held_out_keys
 
+#define ROW_WEIGHTS "weight", "A weight for each row of the files.", SOURCE
+
 static const hm_setting held_out_keys[] = {
+    {ROW_WEIGHTS, FREE},
     {"fraction", "The share of the training rows to hold out.", BELOW_ONE, .above_least = true, .excludes = "folds"},
     {"folds", "Or the number of parts to cut them into.", INTEGER(2, 1e6), .excludes = "fraction"},
     {"fold", "The part to hold out, from 0.", INTEGER(0, 1e6), .fallback = "0", .needs = {.key = "folds"}},
@@ -233,17 +236,24 @@ static const hm_setting data_keys[] = {
     {"seed", "Draws the held-out rows.", INTEGER(0, INFINITY), .fallback = "1"},
     {"memory", "An input that could take more, such as 4G, stays on disk; by default a quarter of the node's.", TEXT,
      .pattern = HM_SIZE_PATTERN, .rule = hm_rule_size, FREE},
-    {"train", "A source for each input.", .required = true, FEEDS()},
+    {"train", "A source for each input.", .required = true, FEEDS(), KEYS({ROW_WEIGHTS})},
+    {"reweight", "Weighs each training row by 1 / the number of rows like it.", SHORT,
+     KEYS({"identity", "The share of sites in which rows that are alike agree.", REAL(0, 1), .above_least = true,
+           .required = true})},
     {"valid", "Validation rows: a source for each input, or a fraction or fold.", HELD_OUT},
     {"test", "Test rows: a source for each input, or a fraction or fold.", HELD_OUT},
     {0},
 };
 
 static const hm_setting sampler_keys[] = {
-    {"method", "Persistent chains, or chains that start at the batch.", WORD("pcd", "cd"), .fallback = "pcd"},
+    {"method", "Persistent chains, chains that start at the batch, or persistent ones with fast weights.",
+     WORD("pcd", "cd", "fpcd"), .fallback = "pcd"},
     {"sweeps", "Gibbs sweeps in each update.", .fallback = "10", SCHEDULE(NULL, INTEGER(1, 100000))},
     {"chains", "Chains on all ranks together; by default the batch's size.", INTEGER(1, MOST_ROWS),
-     .derive = default_chains, FOR_METHOD("pcd")},
+     .derive = default_chains, FOR_METHOD("pcd", "fpcd")},
+    {"fast_rate", "The fast weights' rate; by default that at which the optimiser starts.", POSITIVE,
+     FOR_METHOD("fpcd")},
+    {"fast_decay", "What each update leaves of the fast weights.", BELOW_ONE, .fallback = "0.95", FOR_METHOD("fpcd")},
     {0},
 };
 
@@ -257,6 +267,9 @@ static const hm_setting optimizer_keys[] = {
     {"beta2", "The decay of Adam's second moment.", BELOW_ONE, .fallback = "0.999", FOR_METHOD("adam")},
     {"epsilon", "Added to Adam's divisor.", POSITIVE, .fallback = "1e-8", FOR_METHOD("adam")},
     {"weight_decay", "The L2 penalty on weights.", REAL(0, INFINITY), .fallback = "2e-4"},
+    {"l1", "The L1 penalty on weights.", REAL(0, INFINITY)},
+    {"l1_squared", "The penalty on the square of each hidden unit's L1 norm.", REAL(0, INFINITY)},
+    {"max_norm", "The largest L2 norm of a hidden unit's weights.", POSITIVE},
     {0},
 };
 
@@ -268,7 +281,11 @@ static const hm_setting stage_keys[] = {
      .change = HM_CHANGE_UNTIL_NEXT_BEGUN},
     {"batch", "Rows in each update, on all ranks together.", INTEGER(1, MOST_ROWS), .fallback = "128"},
     {"centering", "Whether to use the centred gradient.", .type = HM_TYPE_BOOLEAN, .fallback = "true"},
+    {"sparsity", "Pulls the hidden units' mean activity toward a target.", SHORT,
+     KEYS({"target", "The mean activity.", POSITIVE, .required = true},
+          {"cost", "The strength of the pull.", POSITIVE, .fallback = "1"})},
     {"sampler", "Draws the negative phase.", .keys = sampler_keys, .fallback = "{}", SHORT},
+    {"dropout", "The chance that a hidden unit is left out of a row.", BELOW_ONE, .rule = hm_rule_dropout},
     {"optimizer", "Turns gradients into steps.", .keys = optimizer_keys, .fallback = "{}", SHORT},
     {0},
 };

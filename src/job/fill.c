@@ -167,6 +167,7 @@ static hm_job_split split_of(hm_arena *arena, const hm_node *node, const hm_node
     hm_job_split split = {.fraction = folds ? 1 / folds->number : number(node, "fraction"),
                           .folds = integer(node, "folds"),
                           .fold = integer(node, "fold"),
+                          .weight = hm_fill_source(arena, hm_node_find(node, "weight")),
                           .stratify = hm_fill_source(arena, hm_node_find(node, "stratify")),
                           .group = hm_fill_source(arena, hm_node_find(node, "group")),
                           .place = hm_place_text(arena, share ? share->place : node->name_place)};
@@ -199,11 +200,19 @@ static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
         .sampler.method = text(sampler, "method"),
         .sampler.sweeps = schedule_of(sampler, "sweeps"),
         .sampler.chains = integer(sampler, "chains"),
+        .sampler.fast_rate =
+            hm_node_find(sampler, "fast_rate") ? number(sampler, "fast_rate") : schedule_of(optimizer, "rate").from,
+        .sampler.fast_decay = number(sampler, "fast_decay"),
         .optimizer.method = integer(optimizer, "method"),
         .optimizer.rate = schedule_of(optimizer, "rate"),
         .optimizer.momentum = schedule_of(optimizer, "momentum"),
         .optimizer.beta2 = number(optimizer, "beta2"),
         .optimizer.epsilon = number(optimizer, "epsilon"),
+        .dropout = number(node, "dropout"),
+        .sparsity = {number(hm_node_find(node, "sparsity"), "target"), number(hm_node_find(node, "sparsity"), "cost")},
+        .optimizer.l1 = number(optimizer, "l1"),
+        .optimizer.l1_squared = number(optimizer, "l1_squared"),
+        .optimizer.max_norm = number(optimizer, "max_norm"),
         .optimizer.weight_decay = number(optimizer, "weight_decay"),
     };
 }
@@ -235,6 +244,9 @@ void hm_fill_job(hm_arena *arena, const hm_node *root, hm_job *job) {
         .tree = root,
     };
     job->pathways = ARRAY_OF(hm_job_pathway, pathway_of, arena, pathways, job->pathway_count);
+    const hm_node *reweight = hm_node_find(data, "reweight");
+    job->reweight.identity = number(reweight, "identity");
+    job->reweight.place = reweight ? hm_place_text(arena, reweight->name_place) : NULL;
     fill_layers(arena, pathways, job);
     for (int split = 0; split < HM_SPLITS; split++)
         job->splits[split] = split_of(arena, hm_node_find(data, hm_split_names[split]), pathways);

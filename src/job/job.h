@@ -26,8 +26,9 @@ extern const char *const hm_split_names[HM_SPLITS];
 typedef struct {
     const hm_feed *feeds;
     int feed_count;
-    double fraction;           /* 1 / folds, where there are folds */
-    int64_t folds, fold;       /* 0 without */
+    double fraction;     /* 1 / folds, where there are folds */
+    int64_t folds, fold; /* 0 without */
+    hm_source weight;
     hm_source stratify, group; /* a label for each training row */
     const char *place;
 } hm_job_split;
@@ -80,13 +81,15 @@ typedef struct {
     const char *method;
     hm_schedule sweeps;
     int64_t chains; /* 0 for cd, whose chains are the batch's rows */
+    double fast_rate, fast_decay;
 } hm_job_sampler;
 
 typedef struct {
     enum { HM_SGD, HM_ADAM } method;
     hm_schedule rate, momentum; /* momentum is Adam's beta1 */
     double beta2, epsilon;      /* Adam only */
-    double weight_decay;
+    double weight_decay, l1, l1_squared;
+    double max_norm; /* 0 for none */
 } hm_job_optimizer;
 
 typedef struct {
@@ -94,6 +97,10 @@ typedef struct {
     int64_t epochs, updates; /* exactly one is not 0 */
     int64_t batch;
     bool centering;
+    double dropout;
+    struct {
+        double target, cost; /* 0 for none */
+    } sparsity;
     hm_job_sampler sampler;
     hm_job_optimizer optimizer;
 } hm_job_stage;
@@ -123,6 +130,10 @@ typedef struct {
     const hm_job_layer *layers; /* the hidden ones: those of each pathway, then the fusion layers */
     int layer_count;
     hm_job_split splits[HM_SPLITS];
+    struct {
+        double identity; /* 0 for none */
+        const char *place;
+    } reweight;
     const hm_job_stage *stages;
     int stage_count;
     const hm_job_evaluation *evaluations;

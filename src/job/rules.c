@@ -99,10 +99,14 @@ static hm_status refuse_feed(const hm_checker *checker, const hm_node *pathways,
                      *guess ? guess : hm_format(arena, "; expected %s", hm_words_join(arena, names)));
 }
 
+static bool holds_out(const hm_node *key) {
+    return key->setting != key->parent->setting->item && strcmp(key->name, "weight") != 0;
+}
+
 static hm_status check_held_out(const hm_checker *checker, const hm_node *split) {
     const hm_node *folds = hm_node_find(split, "folds"), *fold = hm_node_find(split, "fold");
     for (const hm_node *key = split->first; key; key = key->next)
-        if (!hm_setting_find(split->setting, key->name))
+        if (!holds_out(key))
             return hm_refuse(checker->error, split->place, "data.%s takes files or held-out rows, not both",
                              split->name);
     if (!folds && !hm_node_find(split, "fraction"))
@@ -116,14 +120,15 @@ static hm_status check_held_out(const hm_checker *checker, const hm_node *split)
 
 hm_status hm_rule_split(const hm_checker *checker, hm_node *node) {
     for (const hm_node *key = node->first; key; key = key->next)
-        if (hm_setting_find(node->setting, key->name)) return check_held_out(checker, node);
+        if (holds_out(key)) return check_held_out(checker, node);
     if (node->count == 0 && !node->setting->required) {
         hm_node_replace(node, NULL);
         return HM_OK;
     }
     const hm_node *pathways = hm_node_find(hm_node_find(hm_node_root(node), "model"), "pathways");
     for (const hm_node *feed = node->first; feed; feed = feed->next)
-        if (!hm_node_find(pathways, feed->name)) return refuse_feed(checker, pathways, feed);
+        if (feed->setting == node->setting->item && !hm_node_find(pathways, feed->name))
+            return refuse_feed(checker, pathways, feed);
     for (const hm_node *pathway = pathways->first; pathway; pathway = pathway->next)
         if (!hm_node_find(node, pathway->name))
             return hm_refuse(checker->error, node->name_place, "data.%s has no file for the input \"%s\"", node->name,
@@ -149,6 +154,14 @@ hm_status hm_rule_stages_have_data(const hm_checker *checker, hm_node *node) {
     if (node->count == 0 || hm_node_find(node->parent, "data")) return HM_OK;
     return hm_refuse(checker->error, node->name_place,
                      "training needs \"data\"; give data.train, or \"stages: []\" to write the model untrained");
+}
+
+hm_status hm_rule_dropout(const hm_checker *checker, hm_node *node) {
+    const char *method = hm_node_find(hm_node_find(node->parent, "sampler"), "method")->text;
+    if (node->number == 0 || hm_word_index(HM_WORDS("pt", "ptt"), method) < 0) return HM_OK;
+    return hm_refuse(
+        checker->error, node->place,
+        "dropout gives each row a model of its own, so %s has no ladder to keep; the nearest sampler is pcd", method);
 }
 
 hm_status hm_rule_schedule(const hm_checker *checker, hm_node *node) {

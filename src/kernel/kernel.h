@@ -25,6 +25,8 @@ void hm_buffer_write(hm_buffer *buffer, hm_range rows, const float *values);
 void hm_buffer_read(const hm_buffer *buffer, hm_range rows, float *values);
 /* Sets one row of bits: unit i is bit i % 64 of word i / 64. Bits past the last unit must be 0. */
 void hm_buffer_write_bits(hm_buffer *bits, int64_t row, const uint64_t *words);
+/* Some of its rows as a buffer, which shares their values. */
+hm_buffer hm_buffer_rows(const hm_buffer *buffer, hm_range rows);
 /* Sets every value of the rows in use. */
 void hm_buffer_fill(hm_buffer *buffer, float value);
 /* The rows in use, between buffers of one form. */
@@ -42,6 +44,8 @@ typedef struct {
 
 /* Each bit is 1 with the probability in `from` (fractions or reals). */
 void hm_kernel_draw(const hm_buffer *from, hm_noise noise, hm_buffer *bits);
+/* Each bit is 1 with this one probability. */
+void hm_kernel_toss(float probability, hm_noise noise, hm_buffer *bits);
 /* Uniform reals with mean 0 and this deviation. */
 void hm_kernel_fill_uniform(hm_buffer *reals, hm_key key, float deviation);
 /* out = keep * out + factor * in, for one row of reals, from reals or sums. */
@@ -51,6 +55,10 @@ bool hm_kernel_is_finite(const hm_buffer *reals);
 void hm_kernel_scale_columns(hm_buffer *reals, const hm_buffer *factors, bool divides);
 /* Copies the values where the bit of `mask` is `where`. */
 void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask, bool where);
+/* Zeroes the values where `mask` has a 1. */
+void hm_kernel_clear(hm_buffer *values, const hm_buffer *mask);
+/* For each of some rows of bits: how many rows of all, itself included, differ from it in at most so many. */
+void hm_kernel_count_neighbours(const hm_buffer *bits, hm_range rows, int64_t most, int32_t *counts);
 /* mean += (next - mean) / count, in reals. A mean of equal values is exactly that value. */
 void hm_kernel_average(hm_buffer *mean, const hm_buffer *next, int64_t count);
 
@@ -118,6 +126,8 @@ hm_buffer *hm_weights_matrix(hm_weights *weights);
 void hm_weights_refresh(hm_weights *weights);
 /* The largest magnitude; not finite if any weight is not. */
 float hm_weights_largest(const hm_weights *weights);
+/* Adds factor * the sum of |weight|^power, which is 1 or 2, to each upper unit's place in a row of reals. */
+void hm_weights_add_norms(const hm_weights *weights, int power, float factor, hm_buffer *norms);
 
 /* Layer updates */
 
@@ -143,7 +153,7 @@ typedef struct {
     int64_t rows;
     hm_input *const *inputs;
     int input_count;
-    const hm_buffer *own, *base; /* the terms of each; the base may be NULL where beta is 1 */
+    const hm_buffer *own, *base; /* the terms of each; a NULL base is 0 in the first, and `own` in the rest */
     float beta;
     const hm_buffer *betas; /* by row, in place of `beta`; or NULL */
     /* By row, or NULL: how many words a replicated softmax draws. For other units it multiplies the first own term. */
@@ -199,6 +209,14 @@ typedef struct {
 
 void hm_kernel_step_bias(hm_buffer *bias, const hm_buffer *gradient, hm_moments moments, hm_step_rule rule);
 
+/* fast = memory + last_gain * slow;   sum = slow + fast;   memory = decay * fast - gain * slow.  All are reals of one
+ * shape. */
+typedef struct {
+    float last_gain, decay, gain;
+} hm_fast_rule;
+
+void hm_kernel_add_fast(hm_buffer *sum, const hm_buffer *slow, hm_buffer *memory, hm_fast_rule rule);
+
 /* factor * sums, where the sums are `expanded` or, if that is NULL, `pairs`. */
 typedef struct {
     const hm_pairs *pairs;
@@ -220,6 +238,8 @@ typedef struct {
     int term_count;
     hm_centre lower, upper;
     float decay;
+    const hm_buffer *decays,
+        *shrinks; /* by upper unit, or NULL: the gradient also loses these times W, and times its sign */
 } hm_weight_gradient;
 
 /* Leaves the weights refreshed. */

@@ -1,2 +1,2 @@
-sources = files('optimizer.c', 'schedule.c', 'statistics.c', 'trainer.c', 'variance.c', 'objectives/likelihood.c',
+sources = files('optimizer.c', 'penalties.c', 'schedule.c', 'statistics.c', 'trainer.c', 'variance.c', 'objectives/likelihood.c',
   'objectives/objectives.c')

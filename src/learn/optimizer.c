@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "learn/penalties.h"
 #include "learn/schedule.h"
 #include "learn/variance.h"
 
@@ -10,7 +11,8 @@ static const double OFFSET_RATE = 0.01;
 
 typedef struct {
     hm_own gradient;
-    hm_buffer offset; /* a running mean over the data; zero without centring */
+    hm_buffer activity; /* the mean over the batch */
+    hm_buffer offset;   /* a running mean over the data; zero without centring */
     hm_moments moments, variance_moments, threshold_moments, asymmetry_moments;
     hm_variance *variance; /* NULL unless it is learnt */
     hm_buffer *pull;
@@ -21,6 +23,8 @@ struct hm_optimizer {
     const hm_job_stage *stage;
     layer_state *layers;
     hm_moments *connections;
+    hm_weight_gradient *gradients; /* by connection */
+    hm_penalties *penalties;
 };
 
 static hm_buffer *moment_new(hm_arena *arena, const char *name, hm_shape shape, hm_registry *state) {
@@ -46,11 +50,17 @@ hm_optimizer *hm_optimizer_new(hm_arena *arena, hm_model *model, const hm_job_st
     layer_state *layers = HM_NEW(arena, layer_state, model->layer_count);
     hm_moments *connections = HM_NEW(arena, hm_moments, model->connection_count);
     if (!optimizer || !layers || !connections) return NULL;
-    *optimizer = (hm_optimizer){model, stage, layers, connections};
+    *optimizer = (hm_optimizer){model,
+                                stage,
+                                layers,
+                                connections,
+                                HM_NEW(arena, hm_weight_gradient, model->connection_count),
+                                hm_penalties_new(arena, model, stage)};
     for (int i = 0; i < model->layer_count; i++) {
         const hm_layer *layer = &model->layers[i];
         const hm_shape shape = hm_vector_shape(layer->size);
         layers[i].gradient = hm_own_new(arena, layer);
+        layers[i].activity = hm_buffer_new(arena, HM_REALS, 1, layer->size);
         layers[i].offset = hm_buffer_new(arena, HM_REALS, 1, layer->size);
         layers[i].moments = moments_new(arena, &stage->optimizer, layer->name, shape, state);
         if (layer->learns_variance) {
@@ -120,15 +130,19 @@ static void step_layer(hm_optimizer *optimizer, const hm_statistics *statistics,
     hm_layer *layer = &optimizer->model->layers[index];
     layer_state *state = &optimizer->layers[index];
     hm_buffer *gradient = state->gradient.terms;
+    hm_statistics_blend(statistics, index, 0, HM_POSITIVE, 0, 1, &state->activity);
+    hm_kernel_blend(&state->offset, 1 - offset_rate, &state->activity, offset_rate * offset_scale(optimizer, index));
     for (int k = 0; k < hm_layer_learnt_terms(layer); k++) {
         hm_statistics_blend(statistics, index, k, HM_POSITIVE, 0, 1, &gradient[k]);
-        if (k == 0)
-            hm_kernel_blend(&state->offset, 1 - offset_rate, gradient, offset_rate * offset_scale(optimizer, index));
         hm_statistics_blend(statistics, index, k, HM_NEGATIVE, 1, -1, &gradient[k]);
     }
     if (state->variance) state->pull = hm_variance_begin(state->variance, &state->offset, &state->gradient);
     if (layer->units->have_asymmetry) step_sides(layer, state, rule);
-    hm_kernel_step_bias(layer->own.terms, gradient, state->moments, rule);
+    const int counted = hm_model_layer_with_lengths(optimizer->model);
+    const float length = counted < 0 ? 1 : optimizer->model->layers[counted].mean_length;
+    hm_kernel_step_bias(layer->own.terms,
+                        hm_penalise_activity(optimizer->penalties, index, &state->activity, length, gradient),
+                        state->moments, rule);
 }
 
 const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *statistics, int64_t update,
@@ -139,16 +153,18 @@ const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *stat
     for (int i = 0; i < model->connection_count; i++) {
         const hm_connection *connection = &model->connections[i];
         const hm_pair_statistics *pairs = &statistics->connections[i];
-        const hm_weight_gradient gradient = {
+        hm_weight_gradient *gradient = &optimizer->gradients[i];
+        *gradient = (hm_weight_gradient){
             .terms = {pairs->terms[HM_POSITIVE], pairs->terms[HM_NEGATIVE]},
             .term_count = pairs->term_count,
             .lower = centre_of(optimizer, connection->lower),
             .upper = centre_of(optimizer, connection->upper),
-            .decay = (float)optimizer->stage->optimizer.weight_decay,
         };
-        hm_kernel_step_weights(connection->weights, &gradient, optimizer->connections[i], rule);
+        hm_penalise_weights(optimizer->penalties, i, gradient);
+        hm_kernel_step_weights(connection->weights, gradient, optimizer->connections[i], rule);
         if (!isfinite(hm_weights_largest(connection->weights))) return connection->name;
     }
+    for (int i = 0; i < model->layer_count; i++) hm_limit_norms(optimizer->penalties, i, optimizer->gradients);
     for (layer_state *state = optimizer->layers; state < optimizer->layers + model->layer_count; state++)
         if (state->variance) hm_variance_step(state->variance, &state->offset, state->variance_moments, rule);
     for (int i = 0; i < model->layer_count; i++)

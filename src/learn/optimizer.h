@@ -1,4 +1,4 @@
-/* From reduced statistics to a step of the parameters: centring, weight decay, and SGD or Adam. Every call is local. */
+/* From reduced statistics to a step of the parameters: centring, penalties, and SGD or Adam. Every call is local. */
 #pragma once
 #include "learn/statistics.h"
 

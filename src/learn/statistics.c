@@ -22,9 +22,11 @@ static bool grows_with_length(const hm_statistics *statistics, int layer) {
            (statistics->counted >= 0 && model_of(statistics)->layers[layer].side == HM_HIDDEN);
 }
 
-/* The value of a 1 in what is counted of a layer: the means of binomial units are fractions of their trials. */
-static double unit_of(const hm_layer *layer) {
-    return layer->side == HM_HIDDEN && layer->units->have_ways ? layer->states : 1;
+/* What a 1 in the counted states of a layer stands for: binomial means are fractions of the trials. */
+static double unit_of(const hm_statistics *statistics, int index, int term) {
+    const hm_layer *layer = &model_of(statistics)->layers[index];
+    if (layer->side != HM_HIDDEN || term > 0) return 1;
+    return (layer->units->have_ways ? layer->states : 1) / (1.0 - statistics->batches[HM_POSITIVE]->dropout);
 }
 
 /* Turns a phase's sum into its mean. */
@@ -149,7 +151,7 @@ static void weigh_terms(hm_statistics *statistics) {
             pairs->terms[phase].factor =
                 (float)(per_row(statistics, phase, pairs->expanded[phase].form,
                                 connection->lower == statistics->counted) *
-                        unit_of(&model->layers[connection->upper]) * (phase == HM_POSITIVE ? 1 : -1));
+                        unit_of(statistics, connection->upper, 0) * (phase == HM_POSITIVE ? 1 : -1));
     }
 }
 
@@ -167,5 +169,5 @@ void hm_statistics_blend(const hm_statistics *statistics, int layer, int term, h
                          float sign, hm_buffer *out) {
     const hm_buffer *sums = &statistics->units[layer][phase].terms[term];
     const double factor = per_row(statistics, phase, sums->form, term == 0 && grows_with_length(statistics, layer));
-    hm_kernel_blend(out, keep, sums, sign * (float)(factor * unit_of(&model_of(statistics)->layers[layer])));
+    hm_kernel_blend(out, keep, sums, sign * (float)(factor * unit_of(statistics, layer, term)));
 }

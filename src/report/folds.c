@@ -22,7 +22,7 @@ static void average(hm_arena *arena, const char *name, const json_t *members) {
             values[count++] = hm_json_get_number(json_object_get(evaluation, "log_likelihood"), "value");
     }
     if (count == 0) return;
-    const hm_average mean = hm_average_of(values, count);
+    const hm_average mean = hm_average_of(values, NULL, count);
     json_t *folds = json_pack("{ss sI sI so so}", "runs", name, "count", (json_int_t)count, "of",
                               (json_int_t)json_array_size(members), "log_likelihood", hm_json_number(mean.value),
                               "standard_error", hm_json_number(mean.standard_error));

@@ -12,6 +12,7 @@
 #include "data/preprocess/step.h"
 #include "data/splits.h"
 #include "data/streaming/disk.h"
+#include "data/weights.h"
 #include "run/coding.h"
 #include "run/residence.h"
 
@@ -258,17 +259,47 @@ hm_status hm_inputs_read_feeds(hm_inputs *inputs, const hm_feed *feeds, int coun
     return finish_matrices(inputs, error);
 }
 
-static hm_status read_labels(hm_inputs *inputs, const hm_source *source, int64_t records, const float **labels,
-                             hm_error *error) {
+static hm_status read_labels(hm_inputs *inputs, const hm_source *source, const hm_dataset *data, int64_t records,
+                             bool are_words, const float **labels, hm_error *error) {
     *labels = NULL;
     if (!source->file) return HM_OK;
     float *values = HM_NEW(inputs->arena, float, records);
     HM_TRY(agree(inputs, hm_arena_check(inputs->arena, error), error));
-    HM_TRY(
-        hm_on_root(inputs->context, hm_labels_read(source, &inputs->splits[HM_TRAIN], records, values, error), error));
+    HM_TRY(hm_on_root(inputs->context, hm_labels_read(source, data, records, are_words, values, error), error));
     hm_cluster_broadcast(&inputs->context->cluster, values, (size_t)records * sizeof *values);
     *labels = values;
     return HM_OK;
+}
+
+/* Of a split's files, and so of the splits that are held out of them. */
+static hm_status read_weights(hm_inputs *inputs, hm_split split, int64_t records, hm_error *error) {
+    const hm_source *source = &inputs->job->splits[split].weight;
+    const float *weights = NULL;
+    HM_TRY(read_labels(inputs, source, &inputs->splits[split], records, false, &weights, error));
+    for (int each = 0; weights && each < HM_SPLITS; each++) {
+        if (each != (int)split && (split != HM_TRAIN || inputs->job->splits[each].fraction == 0)) continue;
+        const hm_status status = hm_weigh_records(inputs->arena, &inputs->splits[each], weights, error);
+        if (status != HM_OK) hm_error_prefix(error, "%s: among the %s rows", source->place, hm_split_names[each]);
+        HM_TRY(agree(inputs, status, error));
+    }
+    return HM_OK;
+}
+
+hm_status hm_inputs_reweigh(hm_inputs *inputs, hm_error *error) {
+    const hm_job *job = inputs->job;
+    hm_dataset *train = &inputs->splits[HM_TRAIN];
+    if (job->reweight.identity == 0 || !hm_inputs_are_ready(inputs)) return HM_OK;
+    const hm_layer *layer = inputs->model->layers;
+    if (!hm_is_bits(layer->units->form) || !hm_dataset_is_binary(train, 0))
+        return hm_fail(
+            error, HM_BAD_INPUT,
+            "%s: rows are compared by the first input, \"%s\", which must hold letters, classes, spins or bits; "
+            "for other data, give data.train a `weight`",
+            job->reweight.place, layer->name);
+    if (inputs->context->rehearses) return HM_OK;
+    const int64_t sites = hm_shape_product(&layer->shape, 0) / (layer->units->are_grouped ? layer->states : 1);
+    return hm_reweigh_by_identity(inputs->arena, &inputs->context->cluster, train, 0, sites,
+                                  layer->units->are_grouped ? 2 : 1, job->reweight.identity, error);
 }
 
 /* A fraction is of all the training records; a fold is of those that are left. */
@@ -276,8 +307,8 @@ static hm_status hold_out(hm_inputs *inputs, hm_split split, int64_t records, hm
     const hm_job_split *asked = &inputs->job->splits[split];
     hm_dataset *train = &inputs->splits[HM_TRAIN], *held = &inputs->splits[split];
     hm_split_labels labels;
-    HM_TRY(read_labels(inputs, &asked->stratify, records, &labels.strata, error));
-    HM_TRY(read_labels(inputs, &asked->group, records, &labels.groups, error));
+    HM_TRY(read_labels(inputs, &asked->stratify, train, records, true, &labels.strata, error));
+    HM_TRY(read_labels(inputs, &asked->group, train, records, true, &labels.groups, error));
     const double low = asked->folds ? (double)asked->fold / (double)asked->folds : 0;
     const double high = asked->folds ? (double)(asked->fold + 1) / (double)asked->folds
                                      : round(asked->fraction * (double)records) / (double)train->rows;
@@ -329,9 +360,11 @@ static hm_status read_training_rows(hm_inputs *inputs, hm_error *error) {
     hm_dataset *train = &inputs->splits[HM_TRAIN];
     HM_TRY(read_and_join(inputs, asked[HM_TRAIN].feeds, asked[HM_TRAIN].feed_count, false, train, error));
     /* The test rows go first, so that they stay the same when the validation rows change. */
-    for (int64_t split = HM_TEST, records = train->rows; split > HM_TRAIN; split--)
+    const int64_t records = train->rows;
+    for (int split = HM_TEST; split > HM_TRAIN; split--)
         if (asked[split].fraction > 0) HM_TRY(hold_out(inputs, split, records, error));
     HM_TRY(hm_count_patches(train, error));
+    HM_TRY(read_weights(inputs, HM_TRAIN, records, error));
     HM_TRY(fit(inputs, error));
     HM_TRY(finish_matrices(inputs, error));
     return agree(inputs, count_gaps(inputs, error), error);
@@ -345,7 +378,9 @@ hm_status hm_inputs_read_split(hm_inputs *inputs, hm_split split, hm_error *erro
     const hm_job_split *asked = &inputs->job->splits[split];
     if (inputs->splits[split].rows || !hm_job_has_split(inputs->job, split)) return HM_OK;
     if (split == HM_TRAIN || asked->fraction > 0) return read_training_rows(inputs, error);
-    return hm_inputs_read_feeds(inputs, asked->feeds, asked->feed_count, false, &inputs->splits[split], error);
+    hm_dataset *data = &inputs->splits[split];
+    HM_TRY(hm_inputs_read_feeds(inputs, asked->feeds, asked->feed_count, false, data, error));
+    return read_weights(inputs, split, data->rows / hm_max(1, data->patches), error);
 }
 
 hm_status hm_check_likelihood_exists(const hm_model *model, const hm_dataset *data, hm_error *error) {

@@ -34,6 +34,8 @@ bool hm_inputs_are_ready(const hm_inputs *inputs);
 /* A source for layer number `index`, with what the model knows of its training files. */
 hm_source hm_inputs_source(const hm_inputs *inputs, int index, const hm_source *source);
 
+/* Collective. Applies the job's `reweight` to the training rows, for drawing them. */
+HM_MUST_CHECK hm_status hm_inputs_reweigh(hm_inputs *inputs, hm_error *error);
 bool hm_job_has_split(const hm_job *job, hm_split split);
 /* Refuses rows of probabilities, which have no likelihood. */
 HM_MUST_CHECK hm_status hm_check_likelihood_exists(const hm_model *model, const hm_dataset *data, hm_error *error);

@@ -9,6 +9,7 @@
 #include "run/graph.h"
 #include "run/inheritance.h"
 #include "run/initial.h"
+#include "run/stage_rules.h"
 
 int64_t hm_planned_updates(const hm_training_plan *plan, int stages) {
     int64_t updates = 0;
@@ -41,6 +42,7 @@ static hm_status measure_stages(const hm_context *context, hm_training_plan *pla
         if (stage->epochs > INT64_C(1000000000000) / hm_divide_up(train->rows, hm_stage_batch(stage, train->rows)))
             return hm_fail(error, HM_BAD_INPUT, "%s: the stage is past the limit of 1e12 updates", stage->place);
         HM_TRY(check_trials(&plan->model, stage, train->rows, error));
+        HM_TRY(hm_check_penalties(&plan->model, stage, error));
         hm_arena trial = {0};
         hm_trainer_new(&trial, &context->cluster, &plan->model, train, &plan->job, i);
         if (lasting + trial.bytes > plan->bytes) plan->bytes = lasting + trial.bytes;
@@ -87,7 +89,7 @@ static hm_status read_data(const hm_context *context, hm_training_plan *plan, hm
     if (status != HM_OK && earlier) hm_error_prefix(error, "going on from %s", earlier);
     HM_TRY(status);
     for (int split = 0; split < HM_SPLITS; split++) HM_TRY(hm_inputs_read_split(&plan->inputs, split, error));
-    return HM_OK;
+    return hm_inputs_reweigh(&plan->inputs, error);
 }
 
 hm_status hm_plan_training(const hm_context *context, hm_status parsed, hm_training_plan *plan, hm_error *error) {
@@ -99,7 +101,11 @@ hm_status hm_plan_training(const hm_context *context, hm_status parsed, hm_train
     return hm_check_same_everywhere(context, plan->init_fingerprint, "initial parameters", error);
 }
 
-void hm_note_gaps(const hm_context *context, const hm_training_plan *plan) {
+void hm_note_data(const hm_context *context, const hm_training_plan *plan) {
+    const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
+    if (plan->job.reweight.identity > 0 && train->weights_before)
+        hm_note(context, "reweighted, the %" PRId64 " training rows count as %.1f", train->rows,
+                train->weights_before[train->rows]);
     for (int i = 0; plan->inputs.gaps && i < plan->job.pathway_count; i++) {
         const hm_gap_count gaps = plan->inputs.gaps[i];
         if (gaps.rows || gaps.values)

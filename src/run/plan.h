@@ -26,8 +26,8 @@ HM_MUST_CHECK hm_status hm_plan_training(const hm_context *context, hm_status pa
 /* Collective. */
 void hm_training_plan_free(hm_training_plan *plan);
 
-/* Says how much of the training data is missing, if any is. */
-void hm_note_gaps(const hm_context *context, const hm_training_plan *plan);
+/* Says how much of the training data is missing, and what its reweighted rows count as. */
+void hm_note_data(const hm_context *context, const hm_training_plan *plan);
 
 /* The updates in the first `stages` stages. */
 int64_t hm_planned_updates(const hm_training_plan *plan, int stages);

@@ -70,7 +70,11 @@ CHANGES = [
     (f"{OPTIMIZER}.method", "adam", [f"{OPTIMIZER}.rate=0.01"], model),
     *schedule_cases(f"{OPTIMIZER}.rate", 0.2, 0.01, 0.1),
     *schedule_cases(f"{OPTIMIZER}.momentum", 0.1, 0.9, 0.5),
-    (f"{OPTIMIZER}.weight_decay", 0.01, [], model),
+    *[(f"{OPTIMIZER}.{key}", 0.01, [], model) for key in ["weight_decay", "l1", "l1_squared", "max_norm"]],
+    ("stages.0.dropout", 0.2, [], model),
+    ("stages.0.sparsity.target", 0.2, [], model),
+    ("stages.0.sparsity.cost", 2, ["stages.0.sparsity={target: 0.2}"], model),
+    *[(f"{SAMPLER}.{key}", 0.5, [f"{SAMPLER}.method=fpcd"], model) for key in ["fast_rate", "fast_decay"]],
     *[
         (f"{OPTIMIZER}.{key}", 0.5, [f"{OPTIMIZER}.method=adam"], model)
         for key in ["rate", "momentum", "beta2", "epsilon", "weight_decay"]
@@ -97,6 +101,8 @@ REFUSED = {
     "stages.0.objective": "fame",
 }
 TESTED_BY_NAME = ["name", "output", f"{INPUT}.shape", f"{LAYER}.name"]
+# test_weights.py has these.
+TESTED_BY_NAME += ["data.reweight.identity", *(f"data.{split}.weight" for split in ("train", "valid", "test"))]
 # test_units.py has these.
 TESTED_BY_NAME += [f"{layer}.{key}" for layer in (INPUT, LAYER, "model.fusion.0") for key in ("states", "trials")]
 # test_gaussian.py has these.

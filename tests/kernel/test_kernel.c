@@ -286,7 +286,7 @@ START_TEST(a_step_follows_its_formula) {
                                               buffer_of(HM_REALS, 1, LOWER, NULL), NULL},
                                              {buffer_of(HM_REALS, 1, UPPER, n), buffer_of(HM_REALS, 1, UPPER, b),
                                               buffer_of(HM_REALS, 1, UPPER, NULL), NULL},
-                                             0.1F};
+                                             .decay = 0.1F};
         const hm_moments moments = {has_first ? buffer_of(HM_REALS, LOWER, UPPER, first) : NULL,
                                     has_second ? buffer_of(HM_REALS, LOWER, UPPER, second) : NULL};
         hm_kernel_step_weights(weights, &gradient, moments, rule);

@@ -17,12 +17,13 @@ static inline hm_trainer *trainer_for(const hm_cluster *cluster, hm_model *model
     return trainer;
 }
 
+static inline void train_one_update(hm_trainer *trainer) {
+    assert_ok(hm_trainer_load(trainer, &error));
+    trainer->objective->gather(trainer);
+    hm_statistics_reduce(trainer->statistics, (hm_votes){0});
+    ck_assert_ptr_null(hm_optimizer_step(trainer->optimizer, trainer->statistics, trainer->update++, trainer->updates));
+}
+
 static inline void train_to_the_end(hm_trainer *trainer) {
-    for (; trainer->update < trainer->updates; trainer->update++) {
-        assert_ok(hm_trainer_load(trainer, &error));
-        trainer->objective->gather(trainer);
-        hm_statistics_reduce(trainer->statistics, (hm_votes){0});
-        ck_assert_ptr_null(
-            hm_optimizer_step(trainer->optimizer, trainer->statistics, trainer->update, trainer->updates));
-    }
+    while (trainer->update < trainer->updates) train_one_update(trainer);
 }

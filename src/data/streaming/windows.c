@@ -73,7 +73,7 @@ static int64_t sort_blocks(hm_windows *self) {
     const int64_t size = self->order->block_rows;
     int64_t count = 0;
     for (int64_t slot = self->cluster->rank * size; slot < window->positions.count; slot += self->cluster->size * size)
-        self->blocks[count++] = (hm_wanted_row){hm_window_row(self->order, window, slot), slot};
+        self->blocks[count++] = (hm_wanted_row){hm_window_place(self->order, window, slot), slot};
     hm_sort_wanted(self->blocks, count);
     return count;
 }
@@ -82,8 +82,10 @@ static hm_status read_layer(hm_windows *self, int layer, int64_t blocks) {
     int64_t count = 0;
     for (const hm_wanted_row *block = self->blocks; block < self->blocks + blocks; block++)
         for (int64_t i = 0; i < self->order->block_rows && block->place + i < self->next.window.positions.count; i++)
-            self->wanted[count++] = (hm_wanted_row){hm_dataset_stored_row(self->data, layer, block->row + i),
-                                                    *place_of(self, block->place + i)};
+            self->wanted[count++] =
+                (hm_wanted_row){hm_dataset_stored_row(self->data, layer,
+                                                      hm_row_at_place(self->order, &self->next.window, block->row + i)),
+                                *place_of(self, block->place + i)};
     return hm_cursor_read(&self->data->matrices[layer]->disk->background, self->wanted, count,
                           self->next.encoded[layer], &self->cancelled, &self->error);
 }

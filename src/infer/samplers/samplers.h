@@ -25,6 +25,7 @@ struct hm_sampler {
     const hm_job_sampler *settings;
     int64_t count;   /* chains that give the gradient, over all ranks */
     hm_batch chains; /* those of them that this rank has; their number may change with each update */
+    double rate;     /* the optimiser's, in this update */
     void *own;       /* whatever else the type keeps */
 };
 
@@ -38,6 +39,8 @@ hm_sampler hm_sampler_new(hm_arena *arena, const hm_cluster *cluster, const hm_m
                           const hm_job_sampler *settings, int64_t batch, hm_registry *state);
 
 /* Parts for the types. */
+
+extern const hm_sampler_type hm_sampler_pcd;
 
 /* Makes this rank's share of the chains, on the sampler's model, and registers their states if they persist. */
 void hm_sampler_allocate_chains(hm_arena *arena, hm_sampler *sampler, hm_registry *state);

@@ -74,6 +74,10 @@ void hm_buffer_write_bits(hm_buffer *bits, int64_t row, const uint64_t *words) {
     for (int64_t panel = 0; panel < panels; panel++) to[panel * stride] = words[panel];
 }
 
+hm_buffer hm_buffer_rows(const hm_buffer *buffer, hm_range rows) {
+    return (hm_buffer){buffer->form, rows.count, buffer->columns, buffer->capacity, hm_at(buffer, 0, rows.first)};
+}
+
 void hm_buffer_fill(hm_buffer *buffer, float value) {
     float values[TILE];
     for (int i = 0; i < TILE; i++) values[i] = value;

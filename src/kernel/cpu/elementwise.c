@@ -9,6 +9,11 @@ void hm_kernel_draw(const hm_buffer *from, hm_noise noise, hm_buffer *bits) {
     HM_FOR_EACH_TASK(task, tasks, { hm_cpu->draw(from, noise, task, hm_at(bits, task.panel, task.first)); });
 }
 
+void hm_kernel_toss(float probability, hm_noise noise, hm_buffer *bits) {
+    HM_FOR_EACH_TASK(task, hm_tasks_of(bits->rows, bits->columns, BAND_ROWS, 40),
+                     hm_cpu->toss(probability, noise, task, bits));
+}
+
 void hm_kernel_fill_uniform(hm_buffer *reals, hm_key key, float deviation) {
     const float width = deviation * sqrtf(12);
     const hm_tasks tasks = hm_tasks_of(reals->rows, reals->columns, 1, 100);
@@ -43,6 +48,18 @@ void hm_kernel_scale_columns(hm_buffer *reals, const hm_buffer *factors, bool di
         for (int r = 0; r < task.rows; r++, values += TILE)
             for (int i = 0; i < live; i++) values[i] = divides ? values[i] / by[i] : values[i] * by[i];
     });
+}
+
+void hm_kernel_clear(hm_buffer *values, const hm_buffer *mask) {
+    const hm_tasks tasks = hm_tasks_of(values->rows, values->columns, BAND_ROWS, 6);
+    HM_FOR_EACH_TASK(task, tasks, hm_cpu->clear(values, hm_at(mask, task.panel, task.first), task));
+}
+
+void hm_kernel_count_neighbours(const hm_buffer *bits, hm_range rows, int64_t most, int32_t *counts) {
+    const hm_tasks tasks = hm_tasks_of(rows.count, TILE, 1, bits->rows * hm_tiles(bits->columns));
+    HM_FOR_EACH_TASK(
+        task, tasks,
+        hm_cpu->count_neighbours(bits, (hm_range){rows.first + task.first, task.rows}, most, counts + task.first));
 }
 
 void hm_kernel_average(hm_buffer *mean, const hm_buffer *next, int64_t count) {

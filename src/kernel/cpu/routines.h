@@ -39,6 +39,7 @@ typedef struct {
     float *weights, *first, *second;            /* [row][TILE] */
     int16_t *rounded;                           /* [row][TILE]: scale * weights */
     float *lower_shift, *upper_shift;           /* [row] and [TILE]: the step times the other side's offset */
+    const float *decays, *shrinks;              /* [TILE], or NULL */
     float *pull;                                /* [row], or NULL */
 } hm_tile_step;
 
@@ -46,6 +47,8 @@ typedef struct {
     const char *name;
     /* The bits that are on, or that differ from `other`. */
     int64_t (*count_bits)(const hm_buffer *bits, const hm_buffer *other);
+    void (*count_neighbours)(const hm_buffer *bits, hm_range rows, int64_t most, int32_t *counts);
+    void (*clear)(hm_buffer *values, const uint64_t *mask, hm_task task);
     void (*list_band)(const hm_plan *plan, int64_t band);
     /* sums[row][TILE] = the plan's rows times a panel of the table; += if it `adds`, as it does by changes. */
     void (*sum_table)(const hm_plan *plan, const hm_table *table, hm_task task, bool adds, int32_t *sums);
@@ -61,6 +64,7 @@ typedef struct {
     void (*activate_groups)(const hm_layer_update *update, hm_task task);
     void (*uniforms)(hm_noise noise, hm_task task, float *out);
     void (*draw)(const hm_buffer *from, hm_noise noise, hm_task task, uint64_t *bits);
+    void (*toss)(float probability, hm_noise noise, hm_task task, hm_buffer *bits);
     void (*add_dot)(const hm_buffer *states, const float *vector, double factor, hm_task task, double *totals);
     void (*add_real_terms)(hm_formula formula, const hm_buffer *states, const hm_buffer *terms, double factor,
                            hm_task task, double *totals);
@@ -76,6 +80,8 @@ typedef struct {
     void (*transpose_bits)(uint64_t words[TILE]);
     void (*step_row)(float *values, const float *gradient, float *first, float *second, hm_step_rule rule);
     void (*step_tile)(const hm_tile_step *step);
+    void (*add_fast)(float *sum, const float *slow, float *memory, int rows, hm_fast_rule rule);
+    void (*add_norms)(const float *weights, int64_t rows, int power, float factor, float *norms);
     /* The bits of the largest magnitude in [row][TILE]. As integers they order finite < infinite < NaN. */
     uint32_t (*largest)(const float *values, int64_t rows);
 } hm_routines;

@@ -11,6 +11,12 @@ void hm_kernel_step_bias(hm_buffer *bias, const hm_buffer *gradient, hm_moments 
                          hm_at(moments.second, panel, 0), rule);
 }
 
+void hm_kernel_add_fast(hm_buffer *sum, const hm_buffer *slow, hm_buffer *memory, hm_fast_rule rule) {
+    HM_FOR_EACH_TASK(task, hm_tasks_of(slow->rows, slow->columns, TILE, 20),
+                     hm_cpu->add_fast(hm_at(sum, task.panel, task.first), hm_at(slow, task.panel, task.first),
+                                      hm_at(memory, task.panel, task.first), task.rows, rule));
+}
+
 /* Room for a task's terms. */
 typedef struct {
     _Alignas(64) int32_t sums[CHUNK_ROWS * TILE];
@@ -31,7 +37,8 @@ static hm_partial add_terms(const hm_weight_gradient *gradient, hm_task task, te
     const hm_partial earlier = {.start = scratch->earlier, .start_stride = TILE};
     hm_partial terms = {.start = HM_ZEROS};
     for (const hm_term *term = gradient->terms; term < gradient->terms + gradient->term_count; term++) {
-        if (term->expanded ? term->expanded->form == HM_REALS : term->pairs->real_count > 0) { /* and so are the other terms */
+        if (term->expanded ? term->expanded->form == HM_REALS
+                           : term->pairs->real_count > 0) { /* and so are the other terms */
             add_real_term(term, task, term == gradient->terms, scratch);
             terms = earlier;
             continue;
@@ -72,6 +79,8 @@ static void step_task(hm_weights *weights, const hm_weight_gradient *gradient, h
             .rounded = hm_table_tile(&weights->rounded[HM_UPWARD], panel, row_tile),
             .lower_shift = weights->lower_shifts + (panel * lower_tiles + row_tile) * TILE,
             .upper_shift = weights->upper_shifts + (row_tile * upper_tiles + panel) * TILE,
+            .decays = hm_at(gradient->decays, panel, 0),
+            .shrinks = hm_at(gradient->shrinks, panel, 0),
             .pull = gradient->lower.pull ? weights->pulls + (panel * lower_tiles + row_tile) * TILE : NULL,
         });
         weights->tile_largest[panel * lower_tiles + row_tile] =

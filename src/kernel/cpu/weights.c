@@ -27,6 +27,13 @@ hm_buffer *hm_weights_matrix(hm_weights *weights) { return &weights->matrix; }
 
 float hm_weights_largest(const hm_weights *weights) { return weights->largest; }
 
+void hm_weights_add_norms(const hm_weights *weights, int power, float factor, hm_buffer *norms) {
+    const hm_buffer *matrix = &weights->matrix;
+    HM_FOR_EACH_TASK(
+        task, hm_tasks_of(1, matrix->columns, 1, 4 * matrix->rows),
+        hm_cpu->add_norms(hm_at(matrix, task.panel, 0), matrix->rows, power, factor, hm_at(norms, task.panel, 0)));
+}
+
 /* HM_ONE / largest, rounded down to three bits of mantissa so that it seldom changes. It depends on the weights alone,
  * so a resumed run finds it again. */
 static float scale_for(float largest) {

@@ -40,7 +40,7 @@ static hm_status train_stages(hm_run *run, hm_error *error) {
     hm_note(context, "%s: %" PRId64 " parameters, %" PRId64 " updates; %d rank%s of %d thread%s, %s", run->folder.root,
             hm_model_parameter_count(&plan->model), total, cluster->size, cluster->size == 1 ? "" : "s",
             cluster->threads, cluster->threads == 1 ? "" : "s", hm_kernel_name());
-    hm_note_gaps(context, plan);
+    hm_note_data(context, plan);
     HM_TRY(hm_on_root(context, write_state(run, "training", NULL, NULL, error), error));
     hm_watch_deadline(context);
     hm_status status = HM_OK;

@@ -47,16 +47,29 @@ static void more_uniforms(hm_noise noise, hm_task task, int set, float *out) {
     uniforms(noise, task, out);
 }
 
-static void draw(const hm_buffer *from, hm_noise noise, hm_task task, uint64_t *bits) {
-    lanes uniform[SLICE_ROWS][VECTORS], probability[VECTORS];
+/* Without `from`, every row has the probabilities that it is given. */
+HM_INLINE void draw_with(const hm_buffer *from, lanes probability[VECTORS], hm_noise noise, hm_task task,
+                         uint64_t *bits) {
+    lanes uniform[SLICE_ROWS][VECTORS];
     for (int r = 0; r < task.rows; r++) {
         if (r % SLICE_ROWS == 0)
             uniforms(noise, (hm_task){task.panel, task.first + r, (int)hm_min(SLICE_ROWS, task.rows - r)},
                      (float *)uniform);
-        load_reals(from, task.panel, task.first + r, probability);
+        if (from) load_reals(from, task.panel, task.first + r, probability);
         uint64_t word = 0;
         HM_UNROLL
         for (int v = 0; v < VECTORS; v++) word |= less_bits(uniform[r % SLICE_ROWS][v], probability[v]) << v * LANES;
         bits[r] = word;
     }
+}
+
+static void draw(const hm_buffer *from, hm_noise noise, hm_task task, uint64_t *bits) {
+    draw_with(from, (lanes[VECTORS]){0}, noise, task, bits);
+}
+
+static void toss(float probability, hm_noise noise, hm_task task, hm_buffer *bits) {
+    const uint64_t live = UINT64_MAX >> (TILE - hm_live_columns(bits->columns, task.panel));
+    lanes probabilities[VECTORS];
+    for (int v = 0; v < VECTORS; v++) probabilities[v] = where_set(live >> v * LANES, splat(probability));
+    draw_with(NULL, probabilities, noise, task, hm_at(bits, task.panel, task.first));
 }

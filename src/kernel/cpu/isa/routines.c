@@ -3,6 +3,7 @@
 #include "kernel/cpu/isa/binomial.h"
 #include "kernel/cpu/isa/continuous.h"
 #include "kernel/cpu/isa/lists.h"
+#include "kernel/cpu/isa/masks.h"
 #include "kernel/cpu/isa/noise.h"
 #include "kernel/cpu/isa/outer.h"
 #include "kernel/cpu/isa/softmax.h"
@@ -13,6 +14,10 @@
 const hm_routines HM_ISA_ROUTINES = {
     .name = HM_ISA,
     .count_bits = count_bits,
+    .count_neighbours = count_neighbours,
+    .clear = clear,
+    .add_fast = add_fast,
+    .add_norms = add_norms,
     .list_band = list_band,
     .sum_table = sum_table,
     .sums_for_spins = sums_for_spins,
@@ -29,6 +34,7 @@ const hm_routines HM_ISA_ROUTINES = {
     .activate_groups = activate_groups,
     .uniforms = uniforms,
     .draw = draw,
+    .toss = toss,
     .add_dot = add_dot,
     .add_real_terms = add_real_terms,
     .sum_columns = sum_columns,

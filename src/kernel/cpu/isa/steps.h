@@ -22,7 +22,8 @@ static void step_row(float *values, const float *gradient, float *first, float *
         ((lanes *)values)[v] += step_along(((const lanes *)gradient)[v], first, second, v, rule);
 }
 
-HM_INLINE void step_tile_with(hm_tile_step step, float *first, float *second) {
+HM_INLINE void step_tile_with(hm_tile_step step, float *first, float *second, bool by_unit) {
+    const lanes *decays = (const lanes *)step.decays, *shrinks = (const lanes *)step.shrinks;
     const lanes *upper_offset = (const lanes *)step.upper_offset, *upper_gradient = (const lanes *)step.upper_gradient;
     lanes *weights = (lanes *)step.weights, upper_shift[VECTORS] = {0};
     for (int r = 0; r < step.rows; r++) {
@@ -32,6 +33,10 @@ HM_INLINE void step_tile_with(hm_tile_step step, float *first, float *second) {
         for (int v = 0; v < VECTORS; v++) {
             const int at = r * VECTORS + v;
             lanes gradient = fused(weights[at], splat(-step.decay), finish(step.terms, r, v));
+            if (by_unit && decays) gradient = fused(weights[at], -decays[v], gradient);
+            if (by_unit && shrinks)
+                gradient += where_less(weights[at], splat(0), shrinks[v],
+                                       where_less(splat(0), weights[at], -shrinks[v], splat(0)));
             gradient = fused(-lower_offset, upper_gradient[v], fused(-lower_gradient, upper_offset[v], gradient));
             const lanes change = step_along(gradient, first, second, at, step.rule), moved = weights[at] + change;
             weights[at] = moved;
@@ -60,10 +65,29 @@ static void find_pulls(const hm_tile_step *step) {
 
 static void step_tile(const hm_tile_step *step) {
     if (step->pull) find_pulls(step);
-    if (step->first || step->second)
-        step_tile_with(*step, step->first, step->second);
+    if (step->decays || step->shrinks)
+        step_tile_with(*step, step->first, step->second, true);
+    else if (step->first || step->second)
+        step_tile_with(*step, step->first, step->second, false);
     else
-        step_tile_with(*step, NULL, NULL);
+        step_tile_with(*step, NULL, NULL, false);
+}
+
+static void add_fast(float *sum, const float *slow, float *memory, int rows, hm_fast_rule rule) {
+    for (int v = 0; v < rows * VECTORS; v++) {
+        const lanes value = ((const lanes *)slow)[v], fast = fused(value, splat(rule.last_gain), ((lanes *)memory)[v]);
+        ((lanes *)sum)[v] = value + fast;
+        ((lanes *)memory)[v] = fused(value, splat(-rule.gain), fast * rule.decay);
+    }
+}
+
+static void add_norms(const float *weights, int64_t rows, int power, float factor, float *norms) {
+    lanes sums[VECTORS] = {0};
+    for (const lanes *row = (const lanes *)weights; row < (const lanes *)weights + rows * VECTORS; row += VECTORS) {
+        HM_UNROLL
+        for (int v = 0; v < VECTORS; v++) sums[v] += power == 1 ? lanes_max(row[v], -row[v]) : row[v] * row[v];
+    }
+    for (int v = 0; v < VECTORS; v++) ((lanes *)norms)[v] += sums[v] * factor;
 }
 
 static uint32_t largest(const float *values, int64_t rows) {

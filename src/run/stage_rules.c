@@ -1,0 +1,26 @@
+#include "run/stage_rules.h"
+
+static hm_status check_layer(const hm_layer *layer, const hm_job_stage *stage, hm_error *error) {
+    const hm_unit_type *units = layer->units;
+    const hm_domain domain = hm_layer_domain(layer);
+    if (stage->dropout > 0 && (units->form == HM_SPINS || units->are_grouped))
+        return hm_fail(error, HM_BAD_INPUT,
+                       "%s: dropout turns units to 0, which the %s units of \"%s\" cannot all be; the nearest that can "
+                       "are bernoulli",
+                       stage->place, units->name, layer->name);
+    if (stage->sparsity.cost > 0 && (units->form == HM_SPINS || units->are_grouped || domain.least < 0))
+        return hm_fail(
+            error, HM_BAD_INPUT,
+            "%s: a low mean does not make the %s units of \"%s\" sparse; the nearest for which it does are %s",
+            stage->place, units->name, layer->name, units->form == HM_REALS ? "relu" : "bernoulli");
+    if (stage->sparsity.cost > 0 && stage->sparsity.target >= domain.most)
+        return hm_fail(error, HM_BAD_INPUT, "%s: the sparsity target must be below %g, the largest value of \"%s\"",
+                       stage->place, domain.most, layer->name);
+    return HM_OK;
+}
+
+hm_status hm_check_penalties(const hm_model *model, const hm_job_stage *stage, hm_error *error) {
+    for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++)
+        if (layer->side == HM_HIDDEN) HM_TRY(check_layer(layer, stage, error));
+    return HM_OK;
+}

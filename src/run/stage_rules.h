@@ -1,0 +1,6 @@
+/* Settings of a stage that its model cannot follow. Local. */
+#pragma once
+#include "job/job.h"
+#include "model/model.h"
+
+HM_MUST_CHECK hm_status hm_check_penalties(const hm_model *model, const hm_job_stage *stage, hm_error *error);
