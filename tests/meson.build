@@ -10,7 +10,8 @@ foreach name : ['base/memory', 'data/seeker', 'run/migration', 'model/family', '
                
                 'base/numbers', 'kernel/kernel', 'kernel/product',
                 'store/store', 'data/hdf5', 'data/packed', 'data/shuffle', 'data/steps',
-                'data/several', 'data/text', 'data/writers', 'infer/sampling', 'learn/learning', 'evaluate/log_z']
+                'data/several', 'data/text', 'data/writers', 'infer/sampling', 'infer/tempering',
+                'learn/learning', 'evaluate/log_z']
   test(name, executable('test-' + name.replace('/', '-'), name.replace('/', '/test_') + '.c', dependencies: testing),
     suite: 'unit', timeout: 300, env: {'OMP_WAIT_POLICY': 'passive'})
 endforeach

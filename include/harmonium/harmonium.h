@@ -59,6 +59,7 @@ typedef struct {
     int64_t sweeps;
     bool means; /* write the probabilities of the last draw, not the draw */
     const int64_t *seed;
+    int64_t temperatures; /* rungs of parallel tempering, for free samples; 0 for none */
 } hm_sample_options;
 
 typedef struct {

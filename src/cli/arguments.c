@@ -35,6 +35,7 @@ static const option_spelling SPELLINGS[OPTIONS] = {
     [OPTION_STEPS] = {"steps", "N", 0},
     [OPTION_STOP_AFTER] = {"stop-after", "N", 0},
     [OPTION_SWEEPS] = {"sweeps", "N", 0},
+    [OPTION_TEMPERATURES] = {"temperatures", "N", 0},
 };
 
 enum { OPERAND = 1, FIRST_ID = 256 }; /* as getopt_long returns them */

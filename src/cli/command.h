@@ -26,6 +26,7 @@ typedef enum {
     OPTION_STEPS,
     OPTION_STOP_AFTER,
     OPTION_SWEEPS,
+    OPTION_TEMPERATURES,
     OPTIONS,
 } option_id;
 

@@ -76,7 +76,8 @@ static hm_status score(hm_context *context, const arguments *given, hm_error *er
 static hm_status sample(hm_context *context, const arguments *given, hm_error *error) {
     const hm_query asked = query(given, 0);
     const hm_sample_options options = {given->texts[OPTION_LAYER], given->numbers[OPTION_COUNT],
-                                       given->numbers[OPTION_SWEEPS], given->texts[OPTION_MEANS], seed(given)};
+                                       given->numbers[OPTION_SWEEPS], given->texts[OPTION_MEANS], seed(given),
+                                       given->numbers[OPTION_TEMPERATURES]};
     return hm_sample(context, &asked, &options, given->texts[OPTION_OUTPUT], error);
 }
 
@@ -130,6 +131,7 @@ const command COMMANDS[] = {
      ONE_RUN, (const option_use[]){
          {OPTION_COUNT, "how many (default: 100, or 1 for each row given)"},
          {OPTION_SWEEPS, "sweeps for each free sample (default: until trial chains mix)"},
+         {OPTION_TEMPERATURES, "temper free samples on this many rungs, such as 16, where plain chains do not mix"},
          {OPTION_MEANS, "write the probabilities of the last draw, which look smoother"},
          {OPTION_LAYER, "the layer to write (default: the input, unless that is given)"},
          DATA, PREPROCESSED, SPLIT, SEED, AT, OUTPUT, {0}}, sample, .computes = true},

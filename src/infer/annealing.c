@@ -39,6 +39,27 @@ static void describe_chains(const hm_batch *chains, int index, float *row, hm_co
     for (int64_t i = 0; i < layer->size; i++) columns[i].variance -= columns[i].mean * columns[i].mean;
 }
 
+static void find_gap(hm_base *base, const hm_model *model, int layer) {
+    hm_own_blend(&base->gaps[layer], 0, &model->layers[layer].own, 1);
+    hm_own_blend(&base->gaps[layer], 1, &base->terms[layer], -1);
+}
+
+hm_base hm_base_new(hm_arena *arena, const hm_model *model) {
+    const hm_base base = {HM_NEW(arena, hm_own, model->layer_count), HM_NEW(arena, hm_own, model->layer_count), 0};
+    for (int i = 0; base.terms && base.gaps && i < model->layer_count; i++) {
+        base.terms[i] = hm_own_new(arena, &model->layers[i]);
+        base.gaps[i] = hm_own_new(arena, &model->layers[i]);
+    }
+    return base;
+}
+
+void hm_base_follow(hm_base *base, const hm_model *model) {
+    for (int i = 0; i < model->layer_count; i++) {
+        if (model->layers[i].data_mean.data) hm_own_blend(&base->terms[i], 0, &model->layers[i].independent, 1);
+        find_gap(base, model, i);
+    }
+}
+
 static bool has_weights(const hm_model *model) {
     for (int i = 0; i < model->connection_count; i++)
         if (hm_weights_largest(model->connections[i].weights) > 0) return true;
@@ -76,8 +97,7 @@ static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset 
             if (!samples) HM_TRY(hm_dataset_describe(data, i, columns, error));
             hm_layer_fit_own(layer, columns, &base->terms[i]);
         }
-        hm_own_blend(&base->gaps[i], 0, &layer->own, 1);
-        hm_own_blend(&base->gaps[i], 1, &base->terms[i], -1);
+        find_gap(base, model, i);
     }
     base->log_z = hm_model_log_z_offset(model);
     hm_batch_move(&chains, (hm_range){0, 1});
@@ -90,12 +110,7 @@ static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset 
 
 hm_status hm_base_fit(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_key key, hm_base *base,
                       hm_error *error) {
-    *base = (hm_base){HM_NEW(arena, hm_own, model->layer_count), HM_NEW(arena, hm_own, model->layer_count), 0};
-    HM_TRY(hm_arena_check(arena, error));
-    for (int i = 0; i < model->layer_count; i++) {
-        base->terms[i] = hm_own_new(arena, &model->layers[i]);
-        base->gaps[i] = hm_own_new(arena, &model->layers[i]);
-    }
+    *base = hm_base_new(arena, model);
     HM_TRY(hm_arena_check(arena, error));
     hm_arena scratch = {0};
     const hm_status status = fit(&scratch, model, data, key, base, error);

@@ -8,6 +8,11 @@ typedef struct {
     double log_z;  /* with the model's constants, which annealing leaves out */
 } hm_base;
 
+/* Only allocates. Its units have learnt nothing. */
+hm_base hm_base_new(hm_arena *arena, const hm_model *model);
+/* Keeps up with a model in training: takes the terms of the inputs whose training rows it knows, and finds the gaps.
+ * So the base depends on the present parameters alone. Leaves log Z as it was. */
+void hm_base_follow(hm_base *base, const hm_model *model);
 /* Fits the visible units to the training rows if the model knows them, else to `data` if that has rows, else to
  * the model's own samples. A model without weights is its own base. The same on every rank. */
 HM_MUST_CHECK hm_status hm_base_fit(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_key key,

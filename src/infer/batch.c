@@ -138,7 +138,7 @@ static void update_layer(hm_batch *batch, int index, const hm_pass *pass) {
     hm_layer_update update = hm_batch_plain_update(batch, index);
     const bool independent = heat && !heat->betas && heat->beta == 0 && pass->tally.kind != HM_RISE;
     update.inputs = states->inputs;
-    update.input_count = independent ? 0 : states->input_count;
+    update.input_count = independent || pass->known_fields ? 0 : states->input_count;
     if (heat) {
         update.base = heat->base[index].terms;
         update.beta = heat->beta;
@@ -157,6 +157,7 @@ static void update_layer(hm_batch *batch, int index, const hm_pass *pass) {
     if (states->moments->data) update.moments = states->moments;
     update.tally = pass->tally;
     if (pass->fields) update.fields = &pass->fields[index];
+    if (pass->known_fields) update.known_fields = &pass->known_fields[index];
     hm_kernel_update(&update);
     if (drops && pass->draws) hm_kernel_clear(&states->state, &states->gaps);
     if (drops && pass->means) hm_kernel_clear(&states->mean, &states->gaps);

@@ -65,7 +65,8 @@ typedef struct {
     const hm_heat *heat;     /* NULL for the model itself */
     bool unrounded, repeats; /* as in hm_layer_update */
     hm_tally tally;
-    hm_buffer *fields; /* by layer; as in hm_layer_update */
+    hm_buffer *fields;             /* by layer; as in hm_layer_update */
+    const hm_buffer *known_fields; /* likewise */
 } hm_pass;
 
 /* A layer's update under the model itself, with no inputs and no outputs. */

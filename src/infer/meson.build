@@ -1,1 +1,3 @@
-sources = files('annealing.c', 'batch.c', 'conditional.c', 'sampling.c', 'samplers/cd.c', 'samplers/fpcd.c', 'samplers/pcd.c', 'samplers/samplers.c')
+sources = files('annealing.c', 'batch.c', 'conditional.c', 'ladder.c', 'replicas.c', 'sampling.c', 'tempering.c',
+  'samplers/cd.c', 'samplers/fpcd.c', 'samplers/ladders.c', 'samplers/pcd.c', 'samplers/pt.c', 'samplers/ptt.c',
+  'samplers/samplers.c')

@@ -2,16 +2,22 @@
 
 #include <math.h>
 
+#include "infer/replicas.h"
+
 enum { PILOT_CHAINS = 128, FEWEST_SWEEPS = 200, MOST_SWEEPS = 25600 };
 /* A quick annealing leaves all chains in the easiest mode, where they seem to mix. A slow one spreads them out first.
  */
 enum { SPREADING_STEPS = 5000 };
 static const double MIXED_MEMORY = 0.1;
 
+static void finish(hm_batch *chains, int64_t sweeps, hm_key key) {
+    hm_batch_sweep(chains, HM_VISIBLE, sweeps, hm_key_at(key, 1), true);
+    hm_batch_update(chains, HM_HIDDEN, &(hm_pass){.draws = true, .means = true, .key = hm_key_at(key, 2)});
+}
+
 void hm_sample_freely(hm_batch *chains, const hm_base *base, int64_t sweeps, hm_key key) {
     hm_anneal(chains, base, sweeps / 2, hm_key_at(key, 0));
-    hm_batch_sweep(chains, HM_VISIBLE, sweeps - sweeps / 2, hm_key_at(key, 1), true);
-    hm_batch_update(chains, HM_HIDDEN, &(hm_pass){.draws = true, .means = true, .key = hm_key_at(key, 2)});
+    finish(chains, sweeps - sweeps / 2, key);
 }
 
 /* [layer][chain][unit] */
@@ -69,4 +75,44 @@ hm_status hm_measure_mixing(const hm_model *model, const hm_base *base, int64_t 
 done:
     hm_arena_free(&scratch);
     return status;
+}
+
+static void start_ladders(hm_ladder *ladder, hm_range ladders, const hm_base *base, hm_key key) {
+    hm_ladder_reset(ladder, ladders);
+    hm_anneal_start(&ladder->replicas, base, key);
+}
+
+static void temper(hm_tempering *tempering, const hm_base *base, int64_t sweeps, bool adapts, hm_key key) {
+    for (int64_t sweep = 0; sweep < sweeps; sweep++) {
+        hm_tempering_step(tempering, base, 1, hm_key_at(key, tempering->ladder->round));
+        if (adapts) hm_tempering_adapt(tempering);
+    }
+}
+
+void hm_sample_tempered(hm_batch *chains, hm_tempering *tempering, const hm_base *base, int64_t sweeps, hm_key key) {
+    hm_ladder *ladder = tempering->ladder;
+    start_ladders(ladder, chains->rows, base, hm_key_at(key, 3));
+    temper(tempering, base, sweeps - 1, false, hm_key_at(key, 0));
+    hm_replicas_gather(ladder, ladder->rungs - 1, chains);
+    finish(chains, 1, key);
+}
+
+hm_travel hm_measure_travel(hm_tempering *tempering, const hm_base *base, int64_t sweeps, hm_key key) {
+    hm_ladder *ladder = tempering->ladder;
+    const int64_t replicas = HM_TRIAL_LADDERS * ladder->rungs;
+    hm_ladder_space_evenly(ladder);
+    start_ladders(ladder, (hm_range){0, HM_TRIAL_LADDERS}, base, hm_key_at(key, -1));
+    for (int64_t length = sweeps ? sweeps : FEWEST_SWEEPS;; length *= 2) {
+        temper(tempering, base, hm_max(FEWEST_SWEEPS, length / 2), true, key);
+        hm_ladder_forget(ladder);
+        temper(tempering, base, length - length / 2, false, key);
+        const hm_ladder_reading reading = hm_ladder_read(ladder);
+        hm_travel travel = {length, reading.round_trips, .least_swap_rate = 1};
+        for (int64_t i = 0; i < replicas; i++) travel.travelled += hm_ladder_round_trips(ladder, i) > 0;
+        travel.travelled /= (double)replicas;
+        for (int pair = 0; pair < ladder->rungs - 1; pair++)
+            travel.least_swap_rate = fmin(travel.least_swap_rate, reading.swap_rates[pair]);
+        travel.mixed = travel.travelled >= 1 - MIXED_MEMORY;
+        if (travel.mixed || sweeps || length >= MOST_SWEEPS) return travel;
+    }
 }

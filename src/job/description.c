@@ -246,11 +246,12 @@ static const hm_setting data_keys[] = {
 };
 
 static const hm_setting sampler_keys[] = {
-    {"method", "Persistent chains, chains that start at the batch, or persistent ones with fast weights.",
-     WORD("pcd", "cd", "fpcd"), .fallback = "pcd"},
+    {"method", "Persistent chains, chains that start at the batch, fast weights, or parallel or trajectory tempering.",
+     WORD("pcd", "cd", "fpcd", "pt", "ptt"), .fallback = "pcd"},
     {"sweeps", "Gibbs sweeps in each update.", .fallback = "10", SCHEDULE(NULL, INTEGER(1, 100000))},
-    {"chains", "Chains on all ranks together; by default the batch's size.", INTEGER(1, MOST_ROWS),
-     .derive = default_chains, FOR_METHOD("pcd", "fpcd")},
+    {"chains", "Chains, or ladders, on all ranks together; by default the batch's size.", INTEGER(1, MOST_ROWS),
+     .derive = default_chains, FOR_METHOD("pcd", "fpcd", "pt", "ptt")},
+    {"temperatures", "The rungs of each ladder.", INTEGER(2, HM_MOST_RUNGS), .fallback = "16", FOR_METHOD("pt", "ptt")},
     {"fast_rate", "The fast weights' rate; by default that at which the optimiser starts.", POSITIVE,
      FOR_METHOD("fpcd")},
     {"fast_decay", "What each update leaves of the fast weights.", BELOW_ONE, .fallback = "0.95", FOR_METHOD("fpcd")},

@@ -203,6 +203,7 @@ static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
         .sampler.fast_rate =
             hm_node_find(sampler, "fast_rate") ? number(sampler, "fast_rate") : schedule_of(optimizer, "rate").from,
         .sampler.fast_decay = number(sampler, "fast_decay"),
+        .sampler.temperatures = (int)integer(sampler, "temperatures"),
         .optimizer.method = integer(optimizer, "method"),
         .optimizer.rate = schedule_of(optimizer, "rate"),
         .optimizer.momentum = schedule_of(optimizer, "momentum"),

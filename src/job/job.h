@@ -82,6 +82,7 @@ typedef struct {
     hm_schedule sweeps;
     int64_t chains; /* 0 for cd, whose chains are the batch's rows */
     double fast_rate, fast_decay;
+    int temperatures; /* 0 unless it tempers; `chains` then counts ladders */
 } hm_job_sampler;
 
 typedef struct {

@@ -50,6 +50,8 @@ void hm_kernel_toss(float probability, hm_noise noise, hm_buffer *bits);
 void hm_kernel_fill_uniform(hm_buffer *reals, hm_key key, float deviation);
 /* out = keep * out + factor * in, for one row of reals, from reals or sums. */
 void hm_kernel_blend(hm_buffer *out, float keep, const hm_buffer *in, float factor);
+/* out = (1 - share) * from + share * to, for matrices of reals, any of which may be the same. Exact at both ends. */
+void hm_kernel_interpolate(hm_buffer *out, const hm_buffer *from, const hm_buffer *to, float share);
 bool hm_kernel_is_finite(const hm_buffer *reals);
 /* Multiplies or divides each row of reals by a row of factors. */
 void hm_kernel_scale_columns(hm_buffer *reals, const hm_buffer *factors, bool divides);
@@ -168,6 +170,7 @@ typedef struct {
     hm_tally tally;
     hm_buffer
         *fields; /* if not NULL, gets the first term's own + inputs - base as reals, and the units are left alone */
+    const hm_buffer *known_fields; /* if not NULL, what such an update left; it then takes no inputs */
 } hm_layer_update;
 
 void hm_kernel_update(const hm_layer_update *update);

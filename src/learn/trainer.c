@@ -48,6 +48,11 @@ hm_status hm_trainer_start(hm_trainer *trainer, hm_error *error) {
     return sampler->type->start(sampler, &trainer->loader, hm_trainer_key(trainer, HM_FOR_STARTING), error);
 }
 
+hm_status hm_trainer_resume(hm_trainer *trainer, hm_error *error) {
+    hm_sampler *sampler = &trainer->sampler;
+    return sampler->type->restore ? sampler->type->restore(sampler, error) : HM_OK;
+}
+
 hm_status hm_trainer_load(hm_trainer *trainer, hm_error *error) {
     HM_TRY(hm_feeder_next(trainer->feeder, trainer->update, &trainer->loader, error));
     hm_batch_load(&trainer->rows, &trainer->loader,

@@ -28,6 +28,8 @@ int64_t hm_stage_updates(const hm_job_stage *stage, int64_t rows);
 hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model *model, const hm_dataset *data,
                            const hm_job *job, int stage_index);
 HM_MUST_CHECK hm_status hm_trainer_start(hm_trainer *trainer, hm_error *error);
+/* Call after restoring its state. */
+HM_MUST_CHECK hm_status hm_trainer_resume(hm_trainer *trainer, hm_error *error);
 /* Collective. Loads this rank's share of the next update's rows. */
 HM_MUST_CHECK hm_status hm_trainer_load(hm_trainer *trainer, hm_error *error);
 hm_key hm_trainer_key(const hm_trainer *trainer, hm_purpose purpose);

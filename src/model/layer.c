@@ -1,6 +1,8 @@
 #include "model/layer.h"
 
 #include <math.h>
+#include <stddef.h>
+#include <string.h>
 
 #include "base/numbers.h"
 
@@ -36,6 +38,12 @@ static void add_array(hm_registry *arrays, const char *folder, const hm_layer *l
     if (!row->data) *row = hm_buffer_new(arrays->arena, HM_REALS, 1, layer->size);
     hm_register(arrays, (hm_entry){hm_format(arrays->arena, "%s/%s/%s", folder, layer->name, name),
                                    hm_vector_shape(layer->size), .buffer = row});
+}
+
+hm_layer hm_layer_description(const hm_layer *layer) {
+    hm_layer described = {0};
+    memcpy(&described, layer, offsetof(hm_layer, size));
+    return described;
 }
 
 void hm_layer_allocate(hm_arena *arena, hm_layer *layer, bool knows_data, hm_registry *arrays) {

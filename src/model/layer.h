@@ -45,6 +45,8 @@ static inline hm_domain hm_layer_domain(const hm_layer *layer) {
     return layer->units->have_ways ? (hm_domain){0, (float)layer->states, true} : layer->units->domain;
 }
 
+/* The layer as it was described, before it had parameters. */
+hm_layer hm_layer_description(const hm_layer *layer);
 /* Gives a described layer its parameters, and registers those that a file holds. */
 void hm_layer_allocate(hm_arena *arena, hm_layer *layer, bool knows_data, hm_registry *arrays);
 /* Notes the training rows' columns, and sets the parameters to those of independent units fitted to them. */

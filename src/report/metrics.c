@@ -1,12 +1,13 @@
 #include "report/metrics.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { TAIL_BYTES = 8192 };
+enum { TAIL_BYTES = 32768 };
 
 static hm_status cannot_write(const char *path, int cause, hm_error *error) {
     return hm_fail(error, HM_FAILED, "%s: cannot write: %s", path, strerror(cause));
@@ -17,6 +18,17 @@ static hm_status finish(FILE *file, bool worked, const char *path, hm_error *err
     const int cause = errno;
     if (file && fclose(file) != 0 && worked) return cannot_write(path, errno, error);
     return worked ? HM_OK : cannot_write(path, cause, error);
+}
+
+static json_t *ladder_of(const hm_ladder_reading *ladder) {
+    json_t *betas = json_array(), *rates = json_array(), *updates = ladder->taken_at ? json_array() : NULL;
+    for (int rung = 0; rung < ladder->rungs; rung++) {
+        json_array_append_new(betas, hm_json_number(ladder->betas[rung]));
+        if (rung > 0) json_array_append_new(rates, hm_json_number(round(ladder->swap_rates[rung - 1] * 1e3) / 1e3));
+        if (updates) json_array_append_new(updates, json_integer(ladder->taken_at[rung]));
+    }
+    return json_pack("{sI so so so*}", "round_trips", (json_int_t)ladder->round_trips, "swap_rates", rates, "betas",
+                     betas, "taken_at", updates);
 }
 
 static char *line_of(const hm_measurement *measurement) {
@@ -32,6 +44,7 @@ static char *line_of(const hm_measurement *measurement) {
                                       "reconstruction_error", hm_json_number(readings->reconstruction_error),
                                       "hidden_activity", hm_json_number(readings->hidden_activity)));
     }
+    if (measurement->ladder.rungs) json_object_set_new(line, "ladder", ladder_of(&measurement->ladder));
     char *text = json_dumps(line, JSON_REAL_PRECISION(7));
     json_decref(line);
     return text;

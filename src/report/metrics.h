@@ -1,6 +1,7 @@
 /* metrics.jsonl: one line for each measurement. Every call is local. */
 #pragma once
 #include "evaluate/monitor.h"
+#include "infer/ladder.h"
 #include "report/json.h"
 
 typedef struct {
@@ -8,6 +9,7 @@ typedef struct {
     int stage;
     double epoch, rate, seconds, largest_weight;
     const hm_readings *splits[HM_SPLITS]; /* NULL where not measured */
+    hm_ladder_reading ladder;             /* without rungs, unless the sampler tempers */
 } hm_measurement;
 
 /* Appends a line, and adds its bytes to `length`. */

@@ -41,6 +41,7 @@ static hm_status measure_stages(const hm_context *context, hm_training_plan *pla
         const hm_job_stage *stage = &plan->job.stages[i];
         if (stage->epochs > INT64_C(1000000000000) / hm_divide_up(train->rows, hm_stage_batch(stage, train->rows)))
             return hm_fail(error, HM_BAD_INPUT, "%s: the stage is past the limit of 1e12 updates", stage->place);
+        HM_TRY(hm_check_tempering(&plan->model, stage, error));
         HM_TRY(check_trials(&plan->model, stage, train->rows, error));
         HM_TRY(hm_check_penalties(&plan->model, stage, error));
         hm_arena trial = {0};

@@ -41,6 +41,7 @@ static hm_status record_readings(stage *self, hm_error *error) {
         HM_TRY(hm_monitor_read(self->monitors[split], &readings[split], error));
         measurement.splits[split] = &readings[split];
     }
+    if (trainer->sampler.ladder) measurement.ladder = hm_ladder_read(trainer->sampler.ladder);
     snprintf(self->detail, sizeof self->detail, "epoch %.0f, reconstruction error %.4g", measurement.epoch,
              readings[HM_TRAIN].reconstruction_error);
     HM_TRY(hm_on_root(run->context, hm_lock_confirm(run->lock, error), error));
@@ -119,6 +120,7 @@ static hm_status prepare(hm_arena *arena, int index, stage *self, hm_error *erro
     if (index < run->position.stages_begun) {
         trainer->update = run->position.stage_update;
         HM_TRY(hm_snapshot_restore(cluster, run->restart, &trainer->state, error));
+        HM_TRY(hm_trainer_resume(trainer, error));
     } else {
         run->position.stages_begun = index + 1;
         run->position.stage_update = 0;

@@ -1,5 +1,7 @@
 #include "run/stage_rules.h"
 
+#include <string.h>
+
 static hm_status check_layer(const hm_layer *layer, const hm_job_stage *stage, hm_error *error) {
     const hm_unit_type *units = layer->units;
     const hm_domain domain = hm_layer_domain(layer);
@@ -23,4 +25,15 @@ hm_status hm_check_penalties(const hm_model *model, const hm_job_stage *stage, h
     for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++)
         if (layer->side == HM_HIDDEN) HM_TRY(check_layer(layer, stage, error));
     return HM_OK;
+}
+
+hm_status hm_check_tempering(const hm_model *model, const hm_job_stage *stage, hm_error *error) {
+    if (!stage->sampler.temperatures) return HM_OK;
+    if (strcmp(stage->sampler.method, "ptt") == 0 && stage->sampler.temperatures < 4)
+        return hm_fail(error, HM_BAD_INPUT,
+                       "%s: ptt needs at least 4 temperatures: the base, two earlier models and the present one",
+                       stage->place);
+    const hm_status status = hm_model_needs_energy(model, "tempering", error);
+    if (status != HM_OK) hm_error_prefix(error, "%s", stage->place);
+    return status;
 }

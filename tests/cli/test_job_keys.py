@@ -66,6 +66,7 @@ CHANGES = [
     # Under weak weights, chains that draw the same random numbers soon forget where they started.
     (f"{SAMPLER}.method", "cd", [f"{SAMPLER}.sweeps=1", f"{LAYER}.init.weight=w.npy"], model),
     (f"{SAMPLER}.chains", 11, [], model),
+    (f"{SAMPLER}.temperatures", 5, [f"{SAMPLER}.method=pt"], model),
     *schedule_cases(f"{SAMPLER}.sweeps", 1, 20, 5),
     (f"{OPTIMIZER}.method", "adam", [f"{OPTIMIZER}.rate=0.01"], model),
     *schedule_cases(f"{OPTIMIZER}.rate", 0.2, 0.01, 0.1),

@@ -1,9 +1,11 @@
 /* Every unit type and every sampler, against enumeration or quadrature. */
 #include <math.h>
+#include <string.h>
 
 #include "evaluate/ais.h"
 #include "evaluate/exact.h"
 #include "evaluate/scorer.h"
+#include "model/copies.h"
 #include "support/family.h"
 #include "support/training.h"
 
@@ -129,19 +131,29 @@ static double log_likelihood(const family *plain, const double (*rows)[MOST_IN_L
     return sum - family_log_z(plain);
 }
 
+static bool tempers(const hm_sampler_type *sampler) { return strncmp(sampler->name, "pt", 2) == 0; }
+
+/* Its YAML. Ladders are few and short, for speed. */
+static const char *method_of(const hm_sampler_type *sampler, int rungs) {
+    if (!tempers(sampler)) return sampler->name;
+    return hm_format(&arena, "%s, chains: %d, temperatures: %d", sampler->name, CHAINS / 4, rungs);
+}
+
 /* One update at rate 1. A variance moves at a quarter of the rate. */
-static void assert_step_is_gradient(const family *plain, const double (*rows)[MOST_IN_LAYER], const char *sampler) {
+static void assert_step_is_gradient(const family *plain, const double (*rows)[MOST_IN_LAYER],
+                                    const hm_sampler_type *sampler) {
     hm_model *model = model_of_family(plain);
     const hm_dataset data = dataset_of_family(model, rows, ROWS, CHAINS);
     const char *stage = hm_format(&arena,
                                   "{updates: 1, batch: %d, centering: false, sampler: {method: %s, sweeps: 15}, "
                                   "optimizer: {method: sgd, rate: 1, weight_decay: 0}}",
-                                  CHAINS, sampler);
+                                  CHAINS, method_of(sampler, 2));
     train_to_the_end(trainer_for(&ALONE, model, &data, stage));
     family before = *plain, after = family_of_model(plain, model);
     double *old[MOST_PARAMETERS], *new[MOST_PARAMETERS];
     family_parameters(&after, new);
-    const double noise = 0.02 * fmax(1, fmax(plain->layers[0].states, plain->layers[1].states) / 2.0);
+    const double noise =
+        (tempers(sampler) ? 0.04 : 0.02) * fmax(1, fmax(plain->layers[0].states, plain->layers[1].states) / 2.0);
     for (int i = 0, count = family_parameters(&before, old); i < count; i++) {
         const bool is_variance =
             old[i] >= before.layers->log_variance && old[i] < before.layers->log_variance + MOST_IN_LAYER;
@@ -160,24 +172,27 @@ START_TEST(each_samplers_step_is_the_gradient) {
     double rows[ROWS][MOST_IN_LAYER];
     for (int r = 0; r < ROWS; r++) family_some_values(plain.layers, rows[r]);
     for (const hm_sampler_type *const *sampler = hm_sampler_types; *sampler; sampler++)
-        assert_step_is_gradient(&plain, rows, (*sampler)->name);
+        assert_step_is_gradient(&plain, rows, *sampler);
 }
 END_TEST
 
-/* At a rate of 0 the model stands still, and the chains must come to its distribution from one row of data. */
+/* At a rate of 0 the model stands still, and the chains must come to its distribution from one row of data.
+ * The stage starts at another model, which is what the lower rungs of a trajectory keep. */
 START_TEST(each_samplers_chains_become_stationary) {
     const family plain = family_of_case(_i);
     double row[1][MOST_IN_LAYER], pairs[MOST_IN_LAYER][MOST_IN_LAYER];
     family_some_values(plain.layers, *row);
+    const family earlier = random_family(CASES[_i].visible, CASES[_i].hidden, CASES[_i].spread / 2);
     const family_moments expected = family_marginal(&plain, pairs);
     for (const hm_sampler_type *const *sampler = hm_sampler_types; *sampler; sampler++) {
-        hm_model *model = model_of_family(&plain);
+        hm_model *model = model_of_family(&earlier);
         const hm_dataset data = dataset_of_family(model, row, 1, CHAINS / 2);
         const char *stage =
             hm_format(&arena, "{updates: %d, batch: %d, sampler: {method: %s, sweeps: %d}, optimizer: {rate: 0}}",
-                      hm_sampler_persists(*sampler) ? 10 : 1, CHAINS / 2, (*sampler)->name,
+                      hm_sampler_persists(*sampler) ? 10 : 1, CHAINS / 2, method_of(*sampler, 3),
                       hm_sampler_persists(*sampler) ? 2 : 20);
         hm_trainer *trainer = trainer_for(&ALONE, model, &data, stage);
+        hm_model_copy(model, model_of_family(&plain));
         train_to_the_end(trainer);
         assert_draws_match(&trainer->sampler.chains, HM_VISIBLE, &expected);
     }

@@ -2,9 +2,10 @@
 
 #include "base/lookup.h"
 
-extern const hm_sampler_type hm_sampler_cd, hm_sampler_fpcd;
+extern const hm_sampler_type hm_sampler_cd, hm_sampler_fpcd, hm_sampler_pt, hm_sampler_ptt;
 
-const hm_sampler_type *const hm_sampler_types[] = {&hm_sampler_pcd, &hm_sampler_cd, &hm_sampler_fpcd, NULL};
+const hm_sampler_type *const hm_sampler_types[] = {&hm_sampler_pcd, &hm_sampler_cd,  &hm_sampler_fpcd,
+                                                   &hm_sampler_pt,  &hm_sampler_ptt, NULL};
 
 hm_sampler hm_sampler_new(hm_arena *arena, const hm_cluster *cluster, const hm_model *model,
                           const hm_job_sampler *settings, int64_t batch, hm_registry *state) {

@@ -1,7 +1,6 @@
 /* The table of samplers: the ways to get the model's own states for the negative phase. */
 #pragma once
-#include "cluster/cluster.h"
-#include "infer/batch.h"
+#include "infer/ladder.h"
 #include "job/job.h"
 
 typedef struct hm_sampler hm_sampler;
@@ -13,6 +12,8 @@ typedef struct {
     /* Local. Starts a stage, where no state is restored. The loader has room for the chains.
      * NULL if the chains do not outlive an update. */
     hm_status (*start)(hm_sampler *sampler, hm_loader *loader, hm_key key, hm_error *error);
+    /* Local. Called after what it registered was restored, unless it is NULL. */
+    hm_status (*restore)(hm_sampler *sampler, hm_error *error);
     /* Collective. Leaves draws on the visible side of the chains and means on the hidden side.
      * `rows` is this update's data, with its hidden means and, unless the chains persist, draws. */
     void (*advance)(hm_sampler *sampler, const hm_batch *rows, int64_t sweeps, hm_key key);
@@ -23,10 +24,11 @@ struct hm_sampler {
     const hm_cluster *cluster;
     const hm_model *model;
     const hm_job_sampler *settings;
-    int64_t count;   /* chains that give the gradient, over all ranks */
-    hm_batch chains; /* those of them that this rank has; their number may change with each update */
-    double rate;     /* the optimiser's, in this update */
-    void *own;       /* whatever else the type keeps */
+    int64_t count;     /* chains that give the gradient, over all ranks */
+    hm_batch chains;   /* those of them that this rank has; their number may change with each update */
+    double rate;       /* the optimiser's, in this update */
+    hm_ladder *ladder; /* NULL unless it tempers */
+    void *own;         /* whatever else the type keeps */
 };
 
 /* Ends with NULL. */

@@ -34,6 +34,15 @@ void hm_kernel_blend(hm_buffer *out, float keep, const hm_buffer *in, float fact
         for (int64_t i = 0; i < count; i++) to[i] = keep * to[i] + factor * ((const float *)in->data)[i];
 }
 
+void hm_kernel_interpolate(hm_buffer *out, const hm_buffer *from, const hm_buffer *to, float share) {
+    const hm_tasks tasks = hm_tasks_of(out->rows, out->columns, 1, 20);
+    HM_FOR_EACH_TASK(task, tasks, {
+        float *values = hm_at(out, task.panel, task.first);
+        const float *first = hm_at(from, task.panel, task.first), *last = hm_at(to, task.panel, task.first);
+        for (int i = 0; i < task.rows * TILE; i++) values[i] = (1 - share) * first[i] + share * last[i];
+    });
+}
+
 bool hm_kernel_is_finite(const hm_buffer *reals) {
     enum { INFINITY_BITS = 0x7F800000 };
     return hm_cpu->largest(reals->data, hm_tiles(reals->columns) * reals->capacity) < INFINITY_BITS;

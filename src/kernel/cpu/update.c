@@ -98,6 +98,11 @@ static void run_task(const hm_layer_update *update, hm_task task) {
     _Alignas(64) float own_gap[TILE];
     const float *bias = hm_at(update->own, task.panel, 0);
     const float *base = update->base ? hm_at(update->base, task.panel, 0) : HM_ZEROS;
+    if (update->known_fields) {
+        const float *known = hm_at(update->known_fields, task.panel, task.first);
+        activate(update, task, (hm_partial){.start = known, .start_stride = TILE}, base);
+        return;
+    }
     for (int i = 0; i < TILE; i++) own_gap[i] = bias[i] - base[i];
     gap sum;
     sum.partial = (hm_partial){.start = own_gap};

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 
 #include "infer/conditional.h"
 #include "infer/sampling.h"
@@ -6,6 +7,7 @@
 #include "run/output.h"
 
 enum { DEFAULT_COUNT = 100, MOST_SWEEPS = 100000000 };
+static const double LOW_SWAP_RATE = 0.3;
 
 typedef struct {
     hm_producer producer;
@@ -17,7 +19,9 @@ typedef struct {
     hm_loader loader; /* for conditioned samples */
     hm_side given;
     int64_t per_row;
-    hm_base base; /* for free ones */
+    hm_base base;           /* for free ones */
+    hm_tempering tempering; /* without a ladder, unless they are tempered */
+    hm_cluster alone;
     int64_t sweeps;
 } sampling;
 
@@ -30,7 +34,10 @@ static hm_status produce_free(hm_producer *producer, hm_range rows, void *values
     (void)error;
     sampling *self = (sampling *)producer;
     hm_batch_move(&self->batch, rows);
-    hm_sample_freely(&self->batch, &self->base, self->sweeps, hm_key_at(self->key, 0));
+    if (self->tempering.ladder)
+        hm_sample_tempered(&self->batch, &self->tempering, &self->base, self->sweeps, hm_key_at(self->key, 0));
+    else
+        hm_sample_freely(&self->batch, &self->base, self->sweeps, hm_key_at(self->key, 0));
     read_samples(self, values);
     return HM_OK;
 }
@@ -46,9 +53,27 @@ static hm_status produce_conditioned(hm_producer *producer, hm_range rows, void 
     return HM_OK;
 }
 
+static void choose_tempered_sweeps(const hm_context *context, sampling *self) {
+    const hm_travel travel = hm_measure_travel(&self->tempering, &self->base, self->sweeps, hm_key_at(self->key, 2));
+    self->sweeps = travel.sweeps;
+    hm_note(context,
+            "each sample takes %" PRId64 " sweeps; in the last half %d trial ladders made %" PRId64
+            " round trips, and their lowest swap rate was %.2f",
+            travel.sweeps, HM_TRIAL_LADDERS, travel.round_trips, travel.least_swap_rate);
+    if (!travel.mixed)
+        hm_note(context,
+                "warning: the ladders have not mixed: only %.0f%% of the replicas made a round trip, so some kinds of "
+                "sample may be too common or too rare; more %s may help",
+                floor(100 * travel.travelled), travel.least_swap_rate < LOW_SWAP_RATE ? "--temperatures" : "--sweeps");
+}
+
 static hm_status choose_sweeps(const hm_context *context, hm_saved *saved, sampling *self, hm_error *error) {
     hm_mixing mixing;
     HM_TRY(hm_base_fit(&saved->arena, &saved->model, NULL, hm_key_at(self->key, 1), &self->base, error));
+    if (self->tempering.ladder) {
+        choose_tempered_sweeps(context, self);
+        return HM_OK;
+    }
     HM_TRY(hm_measure_mixing(&saved->model, &self->base, self->sweeps, hm_key_at(self->key, 2), &mixing, error));
     if (mixing.mixed && !self->sweeps)
         hm_note(context, "each sample takes %" PRId64 " sweeps, in which trial chains forgot where they were",
@@ -57,8 +82,23 @@ static hm_status choose_sweeps(const hm_context *context, hm_saved *saved, sampl
     if (!mixing.mixed)
         hm_note(context,
                 "warning: chains have not mixed in %" PRId64 " sweeps: they kept %.0f%% of their state through the "
-                "last half, so some kinds of sample may be too common or too rare; more --sweeps may help",
+                "last half, so some kinds of sample may be too common or too rare; more --sweeps may help, or "
+                "tempering with --temperatures 16",
                 mixing.sweeps, 100 * mixing.memory);
+    return HM_OK;
+}
+
+static hm_status prepare_tempering(hm_saved *saved, int64_t rungs, int64_t count, sampling *self, hm_error *error) {
+    if (saved->data.rows) return hm_fail(error, HM_BAD_INPUT, "--temperatures is for free samples, not for given rows");
+    if (rungs < 2 || rungs > HM_MOST_RUNGS)
+        return hm_fail(error, HM_BAD_INPUT, "--temperatures is from 2 to %d", HM_MOST_RUNGS);
+    if (count > HM_MAX_ROWS / rungs)
+        return hm_fail(error, HM_BAD_INPUT, "samples times temperatures is at most %" PRId64, HM_MAX_ROWS);
+    HM_TRY(hm_model_needs_energy(&saved->model, "tempering", error));
+    self->alone = hm_cluster_alone();
+    hm_ladder *ladder = hm_ladder_new(&saved->arena, &self->alone, &saved->model, HM_FOR_RESULTS,
+                                      hm_max(HM_TRIAL_LADDERS, hm_min(count, HM_SLAB_ROWS)), (int)rungs);
+    if (ladder) self->tempering = hm_tempering_new(&saved->arena, ladder);
     return HM_OK;
 }
 
@@ -75,6 +115,7 @@ static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sam
                      .given = HM_HIDDEN,
                      .per_row = count,
                      .sweeps = options->sweeps};
+    if (options->temperatures) HM_TRY(prepare_tempering(saved, options->temperatures, count, &self, error));
     if (data) HM_TRY(hm_saved_given_side(saved, &self.given, error));
     if (data && options->sweeps && !hm_saved_has_gaps(saved, self.given))
         return hm_fail(error, HM_BAD_INPUT, "a sample given whole rows is exact, and takes no --sweeps");
