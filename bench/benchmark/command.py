@@ -6,23 +6,22 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .work import BenchError, Work
+from .work import BINARY, BenchError, Work
 
 BUILT = Path(__file__).resolve().parents[2] / "build/src/harmonium"
-MODELS: dict[str, Callable[[Work], object]] = {
-    "rbm": lambda work: {"pathways": {"v": {"layers": [{"name": "h", "size": work.hidden}]}}},
-}
 FEW_ROWS = "few.npy"  # `evaluate` always scores some rows, which is no part of finding log Z
 RUN = "run"
 
 
 def _write_job(work: Work) -> Path:
-    stage = {"updates": work.length, "batch": work.rows, "sampler": {"method": "pcd", "sweeps": work.sweeps}}
-    keys = {"model": MODELS[work.family](work), "data": {"train": {"v": work.data.name}}, "stages": [stage]}
+    method = {"method": "pt", "temperatures": work.temperatures} if work.temperatures else {"method": "pcd"}
+    stage = {"updates": work.length, "batch": work.rows, "sampler": {"sweeps": work.sweeps, **method}}
+    layer = {"name": "h", "size": work.hidden, **work.family.hidden.in_job()}
+    model = {"pathways": {"v": {"input": work.family.visible.in_job(), "layers": [layer]}}}
+    keys = {"model": model, "data": {"train": {"v": work.data.name}}, "stages": [stage]}
     job = work.folder / "job.yaml"
     job.write_text(json.dumps({"output": str(work.folder / RUN), **keys}))
     return job
@@ -51,7 +50,7 @@ class Harmonium:
         import numpy as np
 
         with tempfile.TemporaryDirectory(prefix="harmonium-bench-") as name:
-            work = Work("rbm", "train", hidden=1, rows=2, sweeps=1, length=1, folder=Path(name))
+            work = Work(BINARY, "train", hidden=1, rows=2, sweeps=1, length=1, folder=Path(name))
             np.save(work.data, np.eye(2))
             instruction_set = re.findall(r"threads?, (\w+)", self._run("train", _write_job(work)).stderr)
         return ", ".join([self._run("--version").stdout.split()[-1], *instruction_set])

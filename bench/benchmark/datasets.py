@@ -1,4 +1,4 @@
-"""The rows of each case: uint8 for bits, float32 for probabilities."""
+"""The rows of each case: small integers, or float32."""
 
 import gzip
 import os
@@ -28,11 +28,28 @@ def _bits(truths: Any) -> Any:
     return truths.reshape(len(truths), -1).astype("uint8")
 
 
+def _public(name: str) -> Path:
+    path = Path(os.environ.get("HARMONIUM_DATA", ""), name)
+    if not path.exists():
+        raise MissingDataError(f"set HARMONIUM_DATA to the folder that holds {name}")
+    return path
+
+
 def mnist() -> Any:
-    cure = "set HARMONIUM_DATA to the folder that holds mnist-binarized"
-    if not os.environ.get("HARMONIUM_DATA"):
-        raise MissingDataError(cure)
-    return _bits(_images(Path(os.environ["HARMONIUM_DATA"], "mnist-binarized"), cure) > 0)
+    return _bits(_images(_public("mnist-binarized"), "fetch it again") > 0)
+
+
+def kunitz() -> Any:
+    import numpy as np
+
+    lines = gzip.decompress(_public("proteins/PF00014_kunitz.train.fasta.gz").read_bytes()).decode().splitlines()
+    return np.array([["-ACDEFGHIKLMNPQRSTVWY".index(c) for c in line] for line in lines if line[0] != ">"], np.uint8)
+
+
+def newsgroups() -> Any:
+    from sklearn.datasets import load_svmlight_file
+
+    return load_svmlight_file(str(_public("20news/train.svm.gz")))[0].astype("int16").toarray()
 
 
 def grey_fashion() -> Any:
@@ -41,6 +58,19 @@ def grey_fashion() -> Any:
 
 def fashion() -> Any:
     return _bits(grey_fashion() > 0.5)
+
+
+def fashion_spins() -> Any:
+    return 2 * fashion().astype("int8") - 1
+
+
+def fashion_counts(trials: int) -> Any:
+    return (grey_fashion() * trials).round().astype("uint8")
+
+
+def fashion_reals() -> Any:
+    rows = grey_fashion()[:20000]
+    return (rows - rows.mean(0)) / rows.std(0)
 
 
 def fashion_crop(pixels: int) -> Any:

@@ -63,7 +63,7 @@ class Contest:
         import numpy as np
 
         data = case.load()
-        shape = f"{data.shape[1]}x{case.hidden}, batch {case.batch}"
+        shape = f"{data.shape[1] * case.family.visible.width}x{case.hidden}, batch {case.batch}"
         with tempfile.TemporaryDirectory(prefix="harmonium-bench-") as name:
             training = work_for(case, TASKS[0], Path(name), self.scale)
             np.save(training.data, data)

@@ -12,14 +12,39 @@ class BenchError(Exception):
 
 
 @dataclass(frozen=True)
+class Units:
+    name: str = "bernoulli"
+    states: int = 0  # of a softmax site, or the trials of a binomial unit
+
+    @property
+    def width(self) -> int:
+        """Units for each column of the data."""
+        return self.states if self.name == "softmax" else 1
+
+    def in_job(self) -> dict[str, object]:
+        extra = {"softmax": "states", "binomial": "trials"}.get(self.name)
+        return {"units": self.name} | ({extra: self.states} if extra else {})
+
+
+@dataclass(frozen=True)
+class Family:
+    visible: Units = Units()
+    hidden: Units = Units()
+
+
+BINARY = Family()
+
+
+@dataclass(frozen=True)
 class Work:
-    family: str
+    family: Family
     kind: Kind
     hidden: int
     rows: int  # in a batch; or the number of chains or samples
     sweeps: int  # for each update or sample
     length: int  # updates or AIS steps
     folder: Path
+    temperatures: int = 0  # of parallel tempering
 
     @property
     def data(self) -> Path:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..work import Work
-from . import torch_ops, torch_rbm
+from ..work import BINARY, Work
+from . import torch_ops, torch_rbm, torch_units
 from .common import Array, has_learnt, log_odds, read_rbm, stopwatch, toy_data, toy_model
 
 multiplier: torch_ops.Multiplier = torch_ops.own_product
@@ -35,7 +36,7 @@ def _write(work: Work, shape: tuple[int, ...], blocks: Iterable[Tensor]) -> None
 
 
 def _train(work: Work) -> float:
-    _, train = torch_rbm.trainer(multiplier, np.load(work.data), work.hidden, work.rows, work.sweeps)
+    _, train = torch_rbm.trainer(multiplier, np.load(work.data), work)
     train(1)
     return stopwatch(lambda: train(work.length)) / work.length
 
@@ -88,8 +89,9 @@ def _draws_rightly(drawer: torch_ops.Drawer) -> bool:
     return bool(torch.allclose(states.mean(0), means, atol=0.02))
 
 
-def _learns(sweeps: int) -> bool:
-    model, train = torch_rbm.trainer(multiplier, toy_data(), 16, 100, sweeps)
+def _learns(sweeps: int, temperatures: int = 0) -> bool:
+    work = Work(BINARY, "train", 16, 100, sweeps, 0, Path(), temperatures)
+    model, train = torch_rbm.trainer(multiplier, toy_data(), work)
     train(3000)
     return has_learnt(model)
 
@@ -105,6 +107,8 @@ def check() -> list[str]:
         "draws": all(map(_draws_rightly, torch_ops.DRAWERS)),
         "softplus": torch.allclose(torch.nn.functional.softplus(wide).sum(1), torch_ops.softplus_sums(wide)),
         "training": _learns(1) and _learns(3),
+        "tempering": _learns(1, 4),
+        **{f"{name} units": torch_units.draws_fit_means(name) for name in torch_units.TYPES},
         "AIS": abs(annealed - model.log_z()) < 0.1,
         "the exact sum": abs(torch_rbm.exact_log_z(model) - model.log_z()) < 1e-4,
         "sampling": np.allclose(samples.mean(0), model.visible_means(), atol=0.03),
@@ -114,11 +118,6 @@ def check() -> list[str]:
     return [name for name, right in passed.items() if not right]
 
 
-JOBS: dict[tuple[str, str], Callable[[Work], float]] = {
-    ("rbm", "train"): _train,
-    ("rbm", "ais"): _ais,
-    ("rbm", "infer"): _infer,
-    ("rbm", "score"): _score,
-    ("rbm", "sample"): _sample,
-    ("rbm", "exact"): _exact,
-}
+def job_for(work: Work) -> Callable[[Work], float] | None:
+    jobs = {"train": _train, "ais": _ais, "infer": _infer, "score": _score, "sample": _sample, "exact": _exact}
+    return jobs[work.kind] if work.family == BINARY or work.kind == "train" else None

@@ -8,7 +8,7 @@ import sklearn
 from sklearn.neural_network import BernoulliRBM
 from threadpoolctl import threadpool_info
 
-from ..work import Work
+from ..work import BINARY, Work
 from .common import Array, Rbm, has_learnt, read_rbm, stopwatch, toy_data, toy_model
 
 
@@ -65,4 +65,6 @@ def check() -> list[str]:
     return [name for name, right in passed.items() if not right]
 
 
-JOBS: dict[tuple[str, str], Callable[[Work], float | None]] = {("rbm", "train"): _train, ("rbm", "infer"): _infer}
+def job_for(work: Work) -> Callable[[Work], float | None] | None:
+    jobs = {"train": _train, "infer": _infer}
+    return jobs.get(work.kind) if work.family == BINARY and not work.temperatures else None

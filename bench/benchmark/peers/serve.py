@@ -21,7 +21,7 @@ def serve(module: str, blas: str) -> None:
 
     def time(work: Work) -> float | None:
         """Seconds for one update, one AIS step or the whole job; None if the peer lacks the task."""
-        job = peer.JOBS.get((work.family, work.kind))
+        job = peer.job_for(work)
         return job(work) if job else None
 
     requests: dict[str, Callable[..., Any]] = {"about": peer.about, "check": peer.check, "time": time}

@@ -1,4 +1,5 @@
-"""A binary RBM in lean PyTorch: float32, no autograd, and in place on tensors allocated once."""
+"""An RBM in lean PyTorch: float32, no autograd, and in place on tensors allocated once.
+It trains with any units; the rest is for binary ones."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -6,8 +7,11 @@ from collections.abc import Callable, Iterator
 import torch
 from torch import Tensor
 
+from ..work import BINARY, Family, Units, Work
+from . import torch_units
 from .common import Array, Rbm, all_states, log_odds
 from .torch_ops import Multiplier, fastest_draw, softplus_sums
+from .torch_tempering import Ladders
 
 RATE, MOMENTUM = 0.003, 0.9
 BLOCK_ROWS = 512  # enough to repay the packing of the weights, and few enough to stay in cache
@@ -17,10 +21,13 @@ TABLE_UNITS = 11
 class Layer:
     """The fields and states of one side, given a tensor of the other side's states."""
 
-    def __init__(self, multiplier: Multiplier, given: Tensor, weight: Tensor, bias: Tensor, states: Tensor) -> None:
+    def __init__(
+        self, multiplier: Multiplier, given: Tensor, weight: Tensor, bias: Tensor, states: Tensor, units: Units
+    ) -> None:
         self.given, self.weight, self.bias, self.states = given, weight, bias, states
         self.fields = torch.empty_like(states)
         self.product, self.draw = multiplier(self.fields, given, weight), fastest_draw(states)
+        self.units = torch_units.bind(units, states)
 
     def find_fields(self) -> Tensor:
         self.fields.copy_(self.bias)
@@ -28,15 +35,15 @@ class Layer:
         return self.fields
 
     def sample(self) -> None:
-        self.draw(self.find_fields().sigmoid_())
+        self.units.draw(self.find_fields())
 
 
-def _chains(multiplier: Multiplier, model: Rbm, visible: Tensor) -> tuple[Layer, Layer]:
+def _chains(multiplier: Multiplier, model: Rbm, visible: Tensor, family: Family = BINARY) -> tuple[Layer, Layer]:
     weight, visible_bias, hidden_bias = map(torch.from_numpy, model)
     hidden = torch.zeros(len(visible), len(hidden_bias))
     return (
-        Layer(multiplier, visible, weight, hidden_bias, hidden),
-        Layer(multiplier, hidden, weight.T, visible_bias, visible),
+        Layer(multiplier, visible, weight, hidden_bias, hidden, family.hidden),
+        Layer(multiplier, hidden, weight.T, visible_bias, visible, family.visible),
     )
 
 
@@ -45,41 +52,58 @@ def _shuffled(rows: int, batch: int) -> Iterator[Tensor]:
         yield from torch.randperm(rows)[: rows - rows % batch].view(-1, batch)
 
 
-def trainer(
-    multiplier: Multiplier, data: Array, hidden: int, batch: int, sweeps: int
-) -> tuple[Rbm, Callable[[int], None]]:
-    """PCD by momentum SGD: the model, and a function that makes some updates to it."""
+def trainer(multiplier: Multiplier, data: Array, work: Work) -> tuple[Rbm, Callable[[int], None]]:
+    """PCD or tempering by momentum SGD: the model, and a function that makes some updates to it. The hidden biases of
+    a replicated softmax are not scaled, which spares it a step."""
+    family, hidden, batch, sweeps = work.family, work.hidden, work.rows, work.sweeps
+    if family.visible.width > 1:
+        data = (
+            torch.nn.functional.one_hot(torch.from_numpy(data).long(), family.visible.width).flatten(1).byte().numpy()
+        )
     rows, visible = torch.from_numpy(data), data.shape[1]
     sizes = [visible * hidden, visible, hidden]
     parameters, velocity = torch.zeros(sum(sizes)), torch.zeros(sum(sizes))
     weight, visible_bias, hidden_bias = parameters.split_with_sizes(sizes)
     weight_step, visible_step, hidden_step = velocity.split_with_sizes(sizes)
     weight = weight.view(visible, hidden).normal_(0, 0.01)
-    visible_bias.copy_(torch.from_numpy(log_odds(data[:1000].mean(0))))
+    if family == BINARY:
+        visible_bias.copy_(torch.from_numpy(log_odds(data[:1000].mean(0))))
     model = Rbm(weight.numpy(), visible_bias.numpy(), hidden_bias.numpy())
 
     # The batch lies above the chains, so that both phases share one upward product and one for the gradient.
     states, means = torch.zeros(2 * batch, visible), torch.empty(2 * batch, hidden)
     batch_states, chain_states, chain_means = states[:batch], states[batch:], means[batch:]
-    up, down = _chains(multiplier, model, chain_states)
+    chain_states.copy_(rows[torch.randperm(len(rows))[:batch]])
+    up, down = _chains(multiplier, model, chain_states, family)
+    tensors = (weight, visible_bias, hidden_bias)
+    ladders = Ladders(multiplier, tensors, batch, work.temperatures) if work.temperatures else None
     both_up, gradient = multiplier(means, states, weight), multiplier(weight_step.view_as(weight), states.T, means)
     ones = torch.ones(2 * batch)
     signs = torch.cat([ones[:batch], -ones[batch:]])
     gathered = batch_states if rows.dtype == torch.float32 else torch.empty(batch, visible, dtype=rows.dtype)
-    batches, step = _shuffled(len(rows), batch), RATE / batch
+    batches, step = _shuffled(len(rows), batch), RATE / batch / (1 if family == BINARY else 30)
     states_by_unit, means_by_unit = states.T, means.T
+
+    def advance() -> None:
+        if ladders:
+            ladders.advance(sweeps, chain_states)
+            return
+        down.sample()
+        for _ in range(sweeps - 1):
+            up.sample()
+            down.sample()
 
     def train(updates: int) -> None:
         for _ in range(updates):
             batch_states.copy_(torch.index_select(rows, 0, next(batches), out=gathered))
-            down.sample()
-            for _ in range(sweeps - 1):
-                up.sample()
-                down.sample()
+            advance()
             means.copy_(hidden_bias)
             both_up(1, 1)
-            means.sigmoid_()
-            up.draw(chain_means)
+            if not up.units.draw_from_means:
+                up.units.draw(up.fields.copy_(chain_means))
+            up.units.find_means(means)
+            if up.units.draw_from_means and not ladders:
+                up.units.draw_from_means(chain_means)
             chain_means.neg_()
             gradient(step, MOMENTUM)
             visible_step.addmv_(states_by_unit, signs, alpha=step, beta=MOMENTUM)
