@@ -9,5 +9,7 @@ const char *hm_join_column_names(hm_arena *arena, hm_strings names);
 /* No names for NULL. */
 hm_strings hm_split_column_names(hm_arena *arena, const char *joined);
 
-/* Refuses names that have one of the expected ones in another place. Either may be NULL. Bare numbers do not count. */
-HM_MUST_CHECK hm_status hm_check_column_order(const char *found, const char *expected, hm_error *error);
+/* Refuses names that have one of the expected ones in another place, and other names unless they `are_chosen`. Either
+ * list may be NULL. Letter case and bare numbers do not count. */
+HM_MUST_CHECK hm_status hm_check_column_names(const char *found, const char *expected, bool are_chosen,
+                                              hm_error *error);

@@ -185,7 +185,8 @@ static hm_status check_file(hm_inputs *inputs, const arrival *self, hm_error *er
     if (self->row.axes && !self->reading.any_shapes)
         HM_TRY(
             check_row_shape(layer, &self->row, !self->pathway || self->pathway->shape.axes, &matrix->row_shape, error));
-    HM_TRY(hm_check_column_order(matrix->column_names, layer->unit_names, error));
+    const bool are_chosen = self->source.options.columns.count || self->source.options.names;
+    HM_TRY(hm_check_column_names(matrix->column_names, layer->unit_names, are_chosen, error));
     if (!self->pathway || layer->pipeline) return HM_OK;
     if (!self->source.options.names) HM_TRY(refuse_words_as_quantities(layer, matrix, error));
     layer->unit_names = matrix->column_names;

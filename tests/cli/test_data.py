@@ -248,6 +248,8 @@ def test_a_run_refuses_to_go_on_with_another_mask(work):
     train(work, "run")
     key = "model.pathways.v.input.preprocess.0.mask"
     assert "other.npy is not the mask that the run began with" in work.refusal("train", "job.yaml", f"{key}=other.npy")
+    work.save(short=np.ones(5))
+    assert "short.npy" in work.refusal("train", "job.yaml", f"{key}=short.npy")
     train(work, "run", f"{key}=same.npy")
 
 

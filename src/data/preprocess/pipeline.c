@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "base/lookup.h"
 #include "data/preprocess/chain.h"
 
@@ -224,8 +225,8 @@ static hm_status check_file(hm_arena *scratch, const hm_step *step, const hm_ste
     memcpy(steps, first, (size_t)(step - first + 1) * sizeof *steps);
     again->type->allocate(scratch, again);
     HM_TRY(hm_arena_check(scratch, error));
-    hm_error gone;
-    if (again->type->read(again, steps, &gone) != HM_OK) return HM_OK;
+    if (again->type->read(again, steps, error) != HM_OK)
+        return hm_exists(step->job->source.file) ? hm_step_blame(step, error) : HM_OK;
     const hm_step_array *kept = step->arrays;
     const size_t bytes = (size_t)hm_shape_product(&kept->shape, 0) * hm_scalar_size(kept->type);
     if (memcmp(again->arrays[0].values, kept->values, bytes) == 0) return HM_OK;

@@ -27,7 +27,7 @@ HM_MUST_CHECK hm_status hm_pipeline_save(const hm_pipeline *pipeline, hm_store *
 /* Gives a pipeline whose steps are all ready, and opens no other file. */
 HM_MUST_CHECK hm_status hm_pipeline_restore(hm_arena *arena, const hm_job_pathway *pathway, hm_store *store,
                                             hm_pipeline **pipeline, hm_error *error);
-/* HM_BAD_INPUT if the file of a restored mask can be read, and gives another mask. */
+/* HM_BAD_INPUT if the file of a restored mask is still there, and does not give that mask. */
 HM_MUST_CHECK hm_status hm_pipeline_check_files(const hm_pipeline *pipeline, hm_error *error);
 
 int hm_pipeline_length(const hm_pipeline *pipeline);
