@@ -75,8 +75,11 @@ static hm_status score(hm_context *context, const arguments *given, hm_error *er
 
 static hm_status sample(hm_context *context, const arguments *given, hm_error *error) {
     const hm_query asked = query(given, 0);
-    const hm_sample_options options = {given->texts[OPTION_LAYER], given->numbers[OPTION_COUNT],
-                                       given->numbers[OPTION_SWEEPS], given->texts[OPTION_MEANS], seed(given),
+    const hm_sample_options options = {given->texts[OPTION_LAYER],
+                                       given->numbers[OPTION_COUNT],
+                                       given->numbers[OPTION_SWEEPS],
+                                       given->texts[OPTION_MEANS],
+                                       seed(given),
                                        given->numbers[OPTION_TEMPERATURES]};
     return hm_sample(context, &asked, &options, given->texts[OPTION_OUTPUT], error);
 }
