@@ -1,5 +1,6 @@
 #include "data/dataset.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <xxhash.h>
 
@@ -180,4 +181,46 @@ hm_status hm_dataset_count_gaps(const hm_dataset *data, int layer, hm_gap_count 
     if (self.first_unseen < columns) count->empty_column = self.first_unseen;
     hm_arena_free(&scratch);
     return status;
+}
+
+typedef struct {
+    int32_t *by_row;
+    int64_t *tally, rows;
+    double length; /* of the last row; NaN if it lacks some counts */
+} measuring;
+
+static bool measure_row(void *state, hm_loader *loader, hm_encoding encoding, hm_row row) {
+    measuring *self = state;
+    const int64_t gaps = hm_row_gap_count(encoding, row);
+    double length = gaps == encoding.columns ? -1 : gaps ? NAN : 0;
+    if (!gaps && row.encoded) {
+        hm_row_values(encoding, row, 0, loader->row);
+#pragma omp simd reduction(+ : length)
+        for (int64_t i = 0; i < encoding.columns; i++) length += loader->row[i];
+    }
+    for (int64_t i = 0; !gaps && i < row.count; i++) length += row.values ? row.values[i] : 1;
+    self->length = length;
+    if (!(length <= HM_LONGEST_ROW)) return false;
+    if (self->by_row) self->by_row[self->rows] = (int32_t)length;
+    if (self->tally && length >= 0) self->tally[(int32_t)length]++;
+    self->rows++;
+    return true;
+}
+
+hm_status hm_dataset_lengths(const hm_dataset *data, int layer, int32_t *by_row, int64_t *tally, hm_error *error) {
+    hm_arena scratch = {0};
+    measuring self = {by_row, tally, 0, 0};
+    const hm_status status = visit(&scratch, data, layer, data->rows, measure_row, &self, error);
+    hm_arena_free(&scratch);
+    if (status != HM_OK || self.rows == data->rows) return status;
+    if (isnan(self.length))
+        hm_error_set(error, HM_BAD_INPUT, "some counts are missing, so its length is unknown; give all of them or none");
+    else
+        hm_error_set(error, HM_BAD_INPUT,
+                     "the counts add up to %.0f, and the most is %d; `log_counts` in `preprocess` would shorten it",
+                     self.length, HM_LONGEST_ROW);
+    const hm_matrix *matrix = data->matrices[layer];
+    hm_error_prefix(error, "%s: %s: row %" PRId64 " (counted from 0)", matrix->source.place, matrix->path,
+                    hm_dataset_stored_row(data, layer, self.rows) / hm_max(1, matrix->patches));
+    return HM_BAD_INPUT;
 }

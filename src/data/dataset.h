@@ -54,6 +54,12 @@ typedef struct {
 
 HM_MUST_CHECK hm_status hm_dataset_count_gaps(const hm_dataset *data, int layer, hm_gap_count *count, hm_error *error);
 
+/* The lengths of a layer's rows of counts, which are their totals. `by_row` gets each, or -1 for a row that is missing.
+ * `tally` counts the rows of each length up to HM_LONGEST_ROW. Either may be NULL. HM_BAD_INPUT for a longer row, or
+ * one that lacks only some counts. */
+HM_MUST_CHECK hm_status hm_dataset_lengths(const hm_dataset *data, int layer, int32_t *by_row, int64_t *tally,
+                                           hm_error *error);
+
 /* Fills buffers with chosen rows. */
 typedef struct {
     const hm_dataset *data;

@@ -1,7 +1,5 @@
 #include "infer/batch.h"
 
-#include <math.h>
-
 #include "data/shuffle.h"
 
 static void add_input(hm_arena *arena, hm_batch *batch, const hm_connection *connection, hm_direction direction) {
@@ -41,7 +39,7 @@ hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *
                       .unrounded = has_reals && use != HM_FOR_STATISTICS};
     const int counted = hm_model_layer_with_lengths(model);
     if (counted >= 0) batch.lengths = hm_buffer_new(arena, HM_REALS, 1, rows.count);
-    if (batch.lengths.data) hm_buffer_fill(&batch.lengths, roundf(model->layers[counted].mean_length));
+    if (batch.lengths.data) hm_buffer_fill(&batch.lengths, (float)hm_layer_median_length(&model->layers[counted]));
     if (!batch.layers) return batch;
     for (int i = 0; i < model->layer_count; i++) batch.layers[i] = layer_new(arena, model, i, data, use, rows.count);
     for (int i = 0; i < model->connection_count; i++) {
@@ -85,6 +83,14 @@ void hm_batch_measure_lengths(hm_batch *batch) {
     if (counted >= 0) hm_kernel_sum_rows(&batch->layers[counted].state, NULL, 0, &batch->lengths);
 }
 
+void hm_batch_draw_lengths(hm_batch *batch, hm_key key) {
+    const int counted = hm_model_layer_with_lengths(batch->model);
+    for (int64_t r = 0; counted >= 0 && r < batch->rows.count; r++) {
+        const uint64_t quantile = hm_key_at(key, batch->rows.first + r).high % HM_LENGTH_QUANTILES;
+        hm_buffer_set(&batch->lengths, r, (float)batch->model->layers[counted].lengths[quantile]);
+    }
+}
+
 static void load_layer(hm_batch *batch, int index, hm_loader *loader, hm_key key) {
     const hm_layer *layer = &batch->model->layers[index];
     hm_batch_layer *states = &batch->layers[index];
@@ -98,7 +104,7 @@ static void load_layer(hm_batch *batch, int index, hm_loader *loader, hm_key key
         hm_buffer_fill(&states->gaps, 1);
     if (given && layer->units->have_deviation) hm_kernel_scale_columns(&states->state, &layer->deviation, true);
     if (layer->units->have_lengths)
-        hm_kernel_sum_rows(&states->state, states->has_gaps ? &states->gaps : NULL, roundf(layer->mean_length),
+        hm_kernel_sum_rows(&states->state, states->has_gaps ? &states->gaps : NULL, (float)hm_layer_median_length(layer),
                            &batch->lengths);
     if (!states->has_gaps) return;
     hm_layer_update update = hm_batch_plain_update(batch, index);

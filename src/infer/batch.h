@@ -20,7 +20,7 @@ typedef struct {
     const hm_model *model;
     hm_range rows; /* global rows, which choose the random numbers */
     hm_batch_layer *layers;
-    hm_buffer lengths; /* by row, if a layer has them: from the rows that were loaded, and otherwise the mean one */
+    hm_buffer lengths; /* by row, if a layer has them: from the rows that were loaded, and otherwise the median */
     float dropout;     /* see hm_batch_drop */
     bool unrounded;    /* reals go up through the stored weights, so a chain must come down through those too */
 } hm_batch;
@@ -50,6 +50,8 @@ HM_MUST_CHECK hm_status hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm
 void hm_batch_drop(hm_batch *batch, float dropout, hm_key key);
 /* Finds the lengths again from the states, after those were restored or copied. */
 void hm_batch_measure_lengths(hm_batch *batch);
+/* Gives each row a length of the training rows', for the next draw of its words. */
+void hm_batch_draw_lengths(hm_batch *batch, hm_key key);
 
 /* A model between independent units and the full one:  E = (1 - beta) E_base + beta E_model. */
 typedef struct {

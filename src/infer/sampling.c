@@ -16,6 +16,7 @@ static void finish(hm_batch *chains, int64_t sweeps, hm_key key) {
 }
 
 void hm_sample_freely(hm_batch *chains, const hm_base *base, int64_t sweeps, hm_key key) {
+    hm_batch_draw_lengths(chains, hm_key_at(key, -1));
     hm_anneal(chains, base, sweeps / 2, hm_key_at(key, 0));
     finish(chains, sweeps - sweeps / 2, key);
 }
@@ -63,6 +64,7 @@ hm_status hm_measure_mixing(const hm_model *model, const hm_base *base, int64_t 
     if (status != HM_OK) goto done;
 
     mixing->sweeps = sweeps ? sweeps : FEWEST_SWEEPS;
+    hm_batch_draw_lengths(&chains, hm_key_at(key, -1));
     hm_anneal(&chains, base, sweeps ? sweeps / 2 : SPREADING_STEPS, hm_key_at(key, 0));
     for (;; mixing->sweeps *= 2) {
         read_visible(&chains, before);

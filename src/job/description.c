@@ -76,6 +76,12 @@ static const char *default_rate(const hm_checker *checker, const hm_node *optimi
     return strcmp(default_optimizer(checker, optimizer), "sgd") == 0 ? "0.2" : "0.01";
 }
 
+static const char *default_rounding(const hm_checker *checker, const hm_node *step) {
+    (void)checker;
+    while (!hm_node_find(step, "units")) step = step->parent;
+    return strcmp(hm_node_find(step, "units")->text, "replicated_softmax") == 0 ? "true" : "false";
+}
+
 static const char *default_start(const hm_checker *checker, const hm_node *schedule) {
     const hm_setting *setting = schedule->setting;
     return setting->derive ? setting->derive(checker, schedule->parent) : setting->fallback;
@@ -129,7 +135,8 @@ static const hm_setting step_keys[] = {
      KEYS({"over", "One mean and deviation for each value of a row, or one for all.", WORD("each", "all"),
            .fallback = "each"})},
     {"log_counts", "Turns n into ln(1 + n).",
-     KEYS({"round", "Whether to round to whole numbers.", .type = HM_TYPE_BOOLEAN, .fallback = "false"})},
+     KEYS({"round", "Whether to round to whole numbers; by default only for replicated_softmax units.",
+           .type = HM_TYPE_BOOLEAN, .derive = default_rounding})},
     {"contrast", "Takes each row's own mean from it, and divides by its own deviation.",
      KEYS({"divide", "If false, only the mean is taken away.", .type = HM_TYPE_BOOLEAN, .fallback = "true"},
           {"epsilon", "Added to the variance.", REAL(0, INFINITY), .fallback = "0",

@@ -33,6 +33,7 @@ void hm_buffer_fill(hm_buffer *buffer, float value);
 void hm_buffer_copy(hm_buffer *to, const hm_buffer *from);
 /* Of one row of reals. */
 double hm_buffer_total(const hm_buffer *row);
+void hm_buffer_set(hm_buffer *row, int64_t column, float value);
 /* Whether a row has any 1. */
 bool hm_buffer_any_bit(const hm_buffer *bits, int64_t row);
 

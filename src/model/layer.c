@@ -62,7 +62,12 @@ void hm_layer_allocate(hm_arena *arena, hm_layer *layer, bool knows_data, hm_reg
         add_array(arrays, "/model/layers", layer, "asymmetry", &layer->asymmetry);
     }
     layer->mean_length = LENGTH_WITHOUT_DATA;
+    if (units->have_lengths) layer->lengths = HM_NEW(arena, int32_t, HM_LENGTH_QUANTILES);
+    for (int i = 0; layer->lengths && i < HM_LENGTH_QUANTILES; i++) layer->lengths[i] = LENGTH_WITHOUT_DATA;
     if (layer->side != HM_VISIBLE || !knows_data) return;
+    if (units->have_lengths)
+        hm_register(arrays, (hm_entry){hm_format(arena, "/inputs/%s/lengths", layer->name),
+                                       hm_vector_shape(HM_LENGTH_QUANTILES), .values = layer->lengths, .type = HM_INT32});
     layer->independent = hm_own_new(arena, layer);
     add_array(arrays, "/inputs", layer, "mean", &layer->data_mean);
     if (units->form == HM_REALS) add_array(arrays, "/inputs", layer, "variance", &layer->data_variance);
@@ -108,6 +113,15 @@ void hm_layer_fit(hm_layer *layer, const hm_column *columns) {
     hm_layer_refresh(layer);
     hm_kernel_blend(&layer->own.terms[0], 0, &layer->independent.terms[0], 1);
     hm_layer_commit(layer);
+}
+
+void hm_layer_fit_lengths(hm_layer *layer, const int64_t *tally) {
+    int64_t rows = 0, up_to_length = tally[0];
+    for (int length = 0; length <= HM_LONGEST_ROW; length++) rows += tally[length];
+    for (int32_t i = 0, length = 0; rows && i < HM_LENGTH_QUANTILES; i++) {
+        while (up_to_length <= (2 * i + 1) * rows / 2 / HM_LENGTH_QUANTILES) up_to_length += tally[++length];
+        layer->lengths[i] = length;
+    }
 }
 
 static bool is_valid(const hm_layer *layer) {

@@ -25,6 +25,7 @@ typedef struct {
     hm_buffer log_variance;             /* of units that `have_deviation` */
     hm_buffer asymmetry;                /* likewise; their threshold is their second term */
     hm_buffer data_mean, data_variance; /* of the training rows; without `data` where those are not known */
+    int32_t *lengths;                   /* likewise their quantiles, for units that `have_lengths` */
     /* What follows from that. Units that have a deviation keep value / deviation as their state. */
     hm_buffer deviation;
     hm_own own;         /* the bias is its first term, unless there is a deviation */
@@ -32,6 +33,11 @@ typedef struct {
     float mean_length;  /* of the training rows, for units that `have_lengths` */
     float *scratch;
 } hm_layer;
+
+/* Lengths are kept at the middles of this many equal shares of the rows. */
+enum { HM_LENGTH_QUANTILES = 1001 };
+
+static inline int32_t hm_layer_median_length(const hm_layer *layer) { return layer->lengths[HM_LENGTH_QUANTILES / 2]; }
 
 /* How many of its terms' features a gradient needs. */
 static inline int hm_layer_learnt_terms(const hm_layer *layer) {
@@ -51,6 +57,8 @@ hm_layer hm_layer_description(const hm_layer *layer);
 void hm_layer_allocate(hm_arena *arena, hm_layer *layer, bool knows_data, hm_registry *arrays);
 /* Notes the training rows' columns, and sets the parameters to those of independent units fitted to them. */
 void hm_layer_fit(hm_layer *layer, const hm_column *columns);
+/* Notes their lengths, from a tally of the rows of each. */
+void hm_layer_fit_lengths(hm_layer *layer, const int64_t *tally);
 /* Sets `own` to that of independent units fitted to columns of the layer's values. */
 void hm_layer_fit_own(const hm_layer *layer, const hm_column *columns, hm_own *own);
 /* Call after writing what a file holds. Returns whether that is all valid. */

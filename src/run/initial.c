@@ -105,6 +105,14 @@ static hm_status centre_hidden_fields(hm_arena *arena, const hm_job *job, hm_mod
     return HM_OK;
 }
 
+static hm_status fit_lengths(hm_arena *arena, const hm_dataset *train, int index, hm_layer *layer, hm_error *error) {
+    int64_t *tally = HM_NEW(arena, int64_t, HM_LONGEST_ROW + 1);
+    HM_TRY(hm_arena_check(arena, error));
+    HM_TRY(hm_dataset_lengths(train, index, NULL, tally, error));
+    hm_layer_fit_lengths(layer, tally);
+    return HM_OK;
+}
+
 hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *train, hm_model *model,
                         uint64_t *fingerprint, hm_error *error) {
     float *row = HM_NEW(arena, float, hm_model_widest_layer(model));
@@ -117,6 +125,7 @@ hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *tr
             HM_TRY(hm_dataset_describe(train, i, columns, error));
             HM_TRY(check_near_zero(&job->pathways[i], layer, columns, error));
             hm_layer_fit(layer, columns);
+            if (layer->units->have_lengths) HM_TRY(fit_lengths(arena, train, i, layer, error));
         }
         HM_TRY(import(arena, &job->pathways[i].bias, &layer->bias, true, row, fingerprint, error));
         HM_TRY(import(arena, &job->pathways[i].log_variance, &layer->log_variance, true, row, fingerprint, error));

@@ -9,6 +9,7 @@
 #include "run/graph.h"
 #include "run/inheritance.h"
 #include "run/initial.h"
+#include "run/length_limits.h"
 #include "run/stage_rules.h"
 
 int64_t hm_planned_updates(const hm_training_plan *plan, int stages) {
@@ -77,9 +78,12 @@ static hm_status plan_locally(const hm_context *context, hm_training_plan *plan,
     plan->model.knows_data = train->rows > 0 && hm_inputs_are_ready(&plan->inputs);
     plan->train_fingerprint = hm_dataset_fingerprint(train);
     HM_TRY(hm_graph_allocate(arena, job, &plan->model, error));
+    for (int split = HM_VALID; plan->model.knows_data && split < HM_SPLITS; split++)
+        HM_TRY(hm_check_lengths(&plan->model, &plan->inputs.splits[split], error));
     HM_TRY(measure_stages(context, plan, error));
     HM_TRY(check_evaluations(plan, error));
-    return hm_initialise(arena, job, train, &plan->model, &plan->init_fingerprint, error);
+    HM_TRY(hm_initialise(arena, job, train, &plan->model, &plan->init_fingerprint, error));
+    return hm_check_words(&plan->model, train, job, error);
 }
 
 static hm_status read_data(const hm_context *context, hm_training_plan *plan, hm_error *error) {

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "base/files.h"
+#include "run/length_limits.h"
 #include "run/migration.h"
 
 static hm_status find_archived(hm_arena *arena, const hm_folder *folder, const char *at, const char **file,
@@ -122,7 +123,8 @@ hm_status hm_saved_open(const hm_context *context, const hm_query *query, bool s
     HM_TRY(hm_agree(context, read_file(query, saved, error), error));
     HM_TRY(hm_check_same_everywhere(context, XXH3_64bits(saved->job.yaml, strlen(saved->job.yaml)), "job", error));
     saved->inputs = (hm_inputs){context, &saved->arena, &saved->job, .model = &saved->model};
-    return read_rows(query, some_split, saved, error);
+    HM_TRY(read_rows(query, some_split, saved, error));
+    return hm_agree(context, hm_check_lengths(&saved->model, &saved->data, error), error);
 }
 
 void hm_saved_close(hm_saved *saved) {

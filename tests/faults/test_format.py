@@ -50,6 +50,7 @@ def test_fresh_files_hold_exactly_what_the_manual_lists(bench):
     of_a_model, more = documented()
     for name in ("names", "words"):
         assert of_a_model.pop(f"inputs/v/{name}") == "text"  # these rows come from an array, which has neither
+    assert of_a_model.pop("inputs/v/lengths") == "int32"
     of_real_units = [f"model/layers/{x}/{name}" for x in "vh" for name in ("log_variance", "threshold", "asymmetry")]
     for name in ("inputs/v/variance", *of_real_units):
         assert of_a_model.pop(name) == "float32"

@@ -261,6 +261,8 @@ hm_model *model_of_family(const family *plain) {
     copy_parameters(model, &copy, true);
     ck_assert(hm_model_refresh(model));
     model->layers->mean_length = (float)plain->layers->states;
+    for (int i = 0; model->layers->lengths && i < HM_LENGTH_QUANTILES; i++)
+        model->layers->lengths[i] = plain->layers->states;
     return model;
 }
 

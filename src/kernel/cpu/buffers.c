@@ -94,6 +94,8 @@ bool hm_buffer_any_bit(const hm_buffer *bits, int64_t row) {
     return any;
 }
 
+void hm_buffer_set(hm_buffer *row, int64_t column, float value) { ((float *)row->data)[column] = value; }
+
 double hm_buffer_total(const hm_buffer *row) {
     double total = 0;
     for (int64_t i = 0; i < row->columns; i++) total += ((const float *)row->data)[i];
