@@ -214,7 +214,8 @@ hm_status hm_dataset_lengths(const hm_dataset *data, int layer, int32_t *by_row,
     hm_arena_free(&scratch);
     if (status != HM_OK || self.rows == data->rows) return status;
     if (isnan(self.length))
-        hm_error_set(error, HM_BAD_INPUT, "some counts are missing, so its length is unknown; give all of them or none");
+        hm_error_set(error, HM_BAD_INPUT,
+                     "some counts are missing, so its length is unknown; give all of them or none");
     else
         hm_error_set(error, HM_BAD_INPUT,
                      "the counts add up to %.0f, and the most is %d; `log_counts` in `preprocess` would shorten it",

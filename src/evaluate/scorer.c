@@ -21,27 +21,41 @@ hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_err
     return HM_OK;
 }
 
-hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
-                             int64_t data_seed, hm_average *average, hm_error *error) {
-    hm_arena arena = {0};
+hm_status hm_log_weights_of_rows(hm_arena *arena, const hm_cluster *cluster, const hm_model *model,
+                                 const hm_dataset *data, int64_t data_seed, double **values, hm_error *error) {
     const hm_range share = hm_cluster_share(cluster, data->rows);
-    hm_scorer scorer = hm_scorer_new(&arena, model, data, data_seed);
-    double *mine = HM_NEW(&arena, double, share.count), *all = HM_NEW(&arena, double, data->rows);
-    double *weights = data->weights ? HM_NEW(&arena, double, data->rows) : NULL;
-    hm_status status = hm_arena_check(&arena, error);
+    hm_scorer scorer = hm_scorer_new(arena, model, data, data_seed);
+    double *mine = HM_NEW(arena, double, share.count);
+    *values = HM_NEW(arena, double, data->rows);
+    hm_status status = hm_arena_check(arena, error);
     for (int64_t at = 0; status == HM_OK && at < share.count; at += HM_SLAB_ROWS)
         status = hm_scorer_run(&scorer, (hm_range){share.first + at, hm_min(HM_SLAB_ROWS, share.count - at)}, mine + at,
                                error);
-    status = hm_cluster_agree(cluster, status, error);
-    if (status == HM_OK) {
-        hm_cluster_join(cluster, mine, all, data->rows, sizeof *all);
-        int64_t whole = 0;
-        for (int64_t r = 0; r < data->rows; r++) {
-            if (weights) weights[whole] = hm_dataset_weight(data, r);
-            if (!isnan(all[r])) all[whole++] = all[r];
-        }
-        *average = whole ? hm_average_of(all, weights, whole) : (hm_average){0};
+    HM_TRY(hm_cluster_agree(cluster, status, error));
+    hm_cluster_join(cluster, mine, *values, data->rows, sizeof *mine);
+    return HM_OK;
+}
+
+hm_status hm_average_rows(const hm_dataset *data, double *values, hm_average *average, hm_error *error) {
+    hm_arena scratch = {0};
+    double *weights = data->weights ? HM_NEW(&scratch, double, data->rows) : NULL;
+    HM_TRY(hm_arena_check(&scratch, error));
+    int64_t whole = 0;
+    for (int64_t r = 0; r < data->rows; r++) {
+        if (weights) weights[whole] = hm_dataset_weight(data, r);
+        if (!isnan(values[r])) values[whole++] = values[r];
     }
+    *average = whole ? hm_average_of(values, weights, whole) : (hm_average){0};
+    hm_arena_free(&scratch);
+    return HM_OK;
+}
+
+hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
+                             int64_t data_seed, hm_average *average, hm_error *error) {
+    hm_arena arena = {0};
+    double *all = NULL;
+    hm_status status = hm_log_weights_of_rows(&arena, cluster, model, data, data_seed, &all, error);
+    if (status == HM_OK) status = hm_cluster_agree(cluster, hm_average_rows(data, all, average, error), error);
     hm_arena_free(&arena);
     return status;
 }

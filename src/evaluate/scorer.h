@@ -18,6 +18,12 @@ hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset
 /* Local. Minus the free energy of at most HM_SLAB_ROWS rows; NaN for a row that lacks a value. */
 HM_MUST_CHECK hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_error *error);
 
-/* Collective. The mean of that over the rows that lack none, with the same bits on any ranks. */
+/* Collective. That of every row, on every rank. */
+HM_MUST_CHECK hm_status hm_log_weights_of_rows(hm_arena *arena, const hm_cluster *cluster, const hm_model *model,
+                                               const hm_dataset *data, int64_t data_seed, double **values,
+                                               hm_error *error);
+/* Local. The mean of a value for each row, by the rows' weights, without those that are NaN. It overwrites them. */
+HM_MUST_CHECK hm_status hm_average_rows(const hm_dataset *data, double *values, hm_average *average, hm_error *error);
+/* Collective. The mean log weight over the rows that lack none, with the same bits on any ranks. */
 HM_MUST_CHECK hm_status hm_mean_log_weight(const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
                                            int64_t data_seed, hm_average *average, hm_error *error);

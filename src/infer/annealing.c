@@ -89,7 +89,8 @@ static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset 
         if (!has_weights(model)) {
             hm_own_blend(&base->terms[i], 0, &layer->own, 1);
             if (layer->side == HM_HIDDEN && counted >= 0) /* lengths do not multiply a base */
-                hm_kernel_blend(base->terms[i].terms, 0, layer->own.terms, (float)hm_layer_median_length(&model->layers[counted]));
+                hm_kernel_blend(base->terms[i].terms, 0, layer->own.terms,
+                                (float)hm_layer_median_length(&model->layers[counted]));
         } else if (layer->data_mean.data) {
             hm_own_blend(&base->terms[i], 0, &layer->independent, 1);
         } else if (layer->side == HM_VISIBLE) {

@@ -104,8 +104,8 @@ static void load_layer(hm_batch *batch, int index, hm_loader *loader, hm_key key
         hm_buffer_fill(&states->gaps, 1);
     if (given && layer->units->have_deviation) hm_kernel_scale_columns(&states->state, &layer->deviation, true);
     if (layer->units->have_lengths)
-        hm_kernel_sum_rows(&states->state, states->has_gaps ? &states->gaps : NULL, (float)hm_layer_median_length(layer),
-                           &batch->lengths);
+        hm_kernel_sum_rows(&states->state, states->has_gaps ? &states->gaps : NULL,
+                           (float)hm_layer_median_length(layer), &batch->lengths);
     if (!states->has_gaps) return;
     hm_layer_update update = hm_batch_plain_update(batch, index);
     if (layer->data_mean.data) update.own = layer->independent.terms;

@@ -66,8 +66,9 @@ void hm_layer_allocate(hm_arena *arena, hm_layer *layer, bool knows_data, hm_reg
     for (int i = 0; layer->lengths && i < HM_LENGTH_QUANTILES; i++) layer->lengths[i] = LENGTH_WITHOUT_DATA;
     if (layer->side != HM_VISIBLE || !knows_data) return;
     if (units->have_lengths)
-        hm_register(arrays, (hm_entry){hm_format(arena, "/inputs/%s/lengths", layer->name),
-                                       hm_vector_shape(HM_LENGTH_QUANTILES), .values = layer->lengths, .type = HM_INT32});
+        hm_register(arrays,
+                    (hm_entry){hm_format(arena, "/inputs/%s/lengths", layer->name),
+                               hm_vector_shape(HM_LENGTH_QUANTILES), .values = layer->lengths, .type = HM_INT32});
     layer->independent = hm_own_new(arena, layer);
     add_array(arrays, "/inputs", layer, "mean", &layer->data_mean);
     if (units->form == HM_REALS) add_array(arrays, "/inputs", layer, "variance", &layer->data_variance);

@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "base/files.h"
+#include "evaluate/counts.h"
 #include "evaluate/exact.h"
 #include "evaluate/scorer.h"
 #include "run/inputs.h"
@@ -36,8 +37,6 @@ hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error) 
     if (strcmp(method, "auto") != 0 && strcmp(method, "exact") != 0 && strcmp(method, "ais") != 0)
         return hm_fail(error, HM_BAD_INPUT, "the method is auto, exact or ais, not \"%s\"", method);
     HM_TRY(hm_model_needs_energy(evaluation->model, "a likelihood", error));
-    if (hm_model_layer_with_lengths(evaluation->model) >= 0)
-        return hm_fail(error, HM_BAD_INPUT, "this version has no likelihood for replicated_softmax units");
     if (is_exact(evaluation) && (ais->chains || ais->steps))
         return hm_fail(error, HM_BAD_INPUT, "the exact method has no chains or steps");
     if (is_exact(evaluation)) HM_TRY(hm_exact_check(evaluation->model, error));
@@ -59,13 +58,21 @@ static json_t *result_of_annealing(const hm_estimate *estimate) {
                      !estimate->doubt, "doubt", estimate->doubt);
 }
 
-static hm_status weigh_rows(const hm_context *context, const hm_evaluation *evaluation, hm_average *weight,
+static json_t *result_of_summing(double log_z) {
+    return json_pack("{ss s{so so so sb}}", "method", "exact", "log_z", "value", hm_json_number(log_z), "low",
+                     hm_json_number(log_z), "high", hm_json_number(log_z), "converged", true);
+}
+
+static hm_status check_log_z(const hm_evaluation *evaluation, double log_z, hm_error *error) {
+    if (isfinite(log_z)) return HM_OK;
+    return hm_fail(error, HM_FAILED, "%s: log Z overflows: the parameters are too large", evaluation->file);
+}
+
+static hm_status check_rows(const hm_context *context, const hm_evaluation *evaluation, hm_average weight,
                             hm_error *error) {
-    HM_TRY(hm_mean_log_weight(&context->cluster, evaluation->model, evaluation->data, evaluation->job->data_seed,
-                              weight, error));
-    if (weight->count && !isfinite(weight->value))
+    if (weight.count && !isfinite(weight.value))
         return hm_fail(error, HM_BAD_INPUT, "%s: a row's free energy overflows", evaluation->data_name);
-    if (!weight->count)
+    if (evaluation->data && !weight.count)
         hm_note(context, "%s: every row lacks a value, so none has a likelihood", evaluation->data_name);
     return HM_OK;
 }
@@ -90,22 +97,53 @@ static hm_status compute(const hm_context *context, const hm_evaluation *evaluat
     hm_keeper keeper = hm_keeper_new(context, progress_file, evaluation->job->checkpoint.every.seconds);
     hm_estimate estimate = {0};
     hm_average weight = {0};
-    if (evaluation->data) HM_TRY(weigh_rows(context, evaluation, &weight, error));
+    if (evaluation->data)
+        HM_TRY(hm_mean_log_weight(cluster, evaluation->model, evaluation->data, evaluation->job->data_seed, &weight,
+                                  error));
+    HM_TRY(check_rows(context, evaluation, weight, error));
     if (is_exact(evaluation)) {
         HM_TRY(hm_exact_log_z(cluster, evaluation->model, &keeper.supervisor, &estimate.value, error));
-        *result =
-            json_pack("{ss s{so so so sb}}", "method", "exact", "log_z", "value", hm_json_number(estimate.value), "low",
-                      hm_json_number(estimate.value), "high", hm_json_number(estimate.value), "converged", true);
+        *result = result_of_summing(estimate.value);
     } else {
         const bool bounds = weight.count && !hm_model_is_continuous(evaluation->model, HM_VISIBLE);
         HM_TRY(hm_ais_log_z(cluster, evaluation->model, evaluation->data, bounds ? weight.largest : -INFINITY,
                             evaluation->ais, &keeper.supervisor, &estimate, error));
         *result = result_of_annealing(&estimate);
     }
-    if (!isfinite(estimate.value))
-        return hm_fail(error, HM_FAILED, "%s: log Z overflows: the parameters are too large", evaluation->file);
+    HM_TRY(check_log_z(evaluation, estimate.value, error));
     if (weight.count)
         json_object_set_new(*result, "log_likelihood", result_of_rows(evaluation, weight, estimate.value));
+    return HM_OK;
+}
+
+static json_t *result_by_length(const hm_count_likelihood *found) {
+    json_t *list = json_array();
+    for (int64_t i = 0; i < found->lengths.count; i++) {
+        const hm_estimate *each = &found->estimates[i];
+        json_array_append_new(list, json_pack("{si sI so so so sb sb}", "length", found->lengths.values[i], "rows",
+                                              (json_int_t)found->lengths.rows[i], "value", hm_json_number(each->value),
+                                              "low", hm_json_number(each->low), "high", hm_json_number(each->high),
+                                              "misses_a_mode", each->misses_a_mode, "converged", !each->doubt));
+    }
+    return list;
+}
+
+static hm_status compute_for_counts(const hm_context *context, hm_arena *arena, const hm_evaluation *evaluation,
+                                    const char *progress_file, json_t **result, hm_error *error) {
+    hm_keeper keeper = hm_keeper_new(context, progress_file, evaluation->job->checkpoint.every.seconds);
+    hm_count_likelihood found = {evaluation->model, evaluation->data, evaluation->job->data_seed, is_exact(evaluation),
+                                 .ais = evaluation->ais};
+    HM_TRY(hm_evaluate_counts(arena, &context->cluster, &keeper.supervisor, &found, error));
+    HM_TRY(check_log_z(evaluation, found.log_z.value, error));
+    HM_TRY(check_rows(context, evaluation, found.weight, error));
+    *result = found.exact ? result_of_summing(found.log_z.value) : result_of_annealing(&found.log_z);
+    if (found.weight.count) {
+        json_t *likelihood = result_of_rows(evaluation, found.weight, found.log_z.value);
+        json_object_set_new(likelihood, "words", json_integer(found.words));
+        if (!isnan(found.perplexity)) json_object_set_new(likelihood, "perplexity", hm_json_number(found.perplexity));
+        json_object_set_new(*result, "log_likelihood", likelihood);
+    }
+    json_object_set_new(*result, "by_length", result_by_length(&found));
     return HM_OK;
 }
 
@@ -186,7 +224,11 @@ static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_eva
     if (stem && hm_is_root(context)) *result = load_result(hm_format(arena, "%s.json", stem));
     bool known = *result;
     hm_cluster_broadcast(&context->cluster, &known, sizeof known);
-    if (!known) HM_TRY(compute(context, evaluation, stem ? hm_format(arena, "%s.h5", stem) : NULL, result, error));
+    const char *progress_file = stem ? hm_format(arena, "%s.h5", stem) : NULL;
+    if (!known && hm_model_layer_with_lengths(evaluation->model) >= 0)
+        HM_TRY(compute_for_counts(context, arena, evaluation, progress_file, result, error));
+    else if (!known)
+        HM_TRY(compute(context, evaluation, progress_file, result, error));
     json_object_set_new(*result, "model", hm_json_path(evaluation->file));
     json_object_set_new(*result, "update", json_integer(evaluation->update));
     if (evaluation->data) json_object_set_new(*result, "data", hm_json_path(evaluation->data_name));
@@ -204,32 +246,52 @@ hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *eval
     return status;
 }
 
-hm_status hm_known_log_z(const char *directory, const hm_model *model, double *log_z, hm_error *error) {
+/* What the kept results say of one log Z. An exact sum has no steps, and nothing refutes it. */
+typedef struct {
+    double value, width;
+    int64_t steps, refuted_steps;
+} knowledge;
+
+static void learn(knowledge *known, const json_t *estimate, int64_t steps) {
+    const double width = hm_json_get_number(estimate, "high") - hm_json_get_number(estimate, "low");
+    if (json_is_true(json_object_get(estimate, "misses_a_mode")))
+        known->refuted_steps = hm_max(known->refuted_steps, steps);
+    if (json_is_true(json_object_get(estimate, "converged")) && width < known->width)
+        *known =
+            (knowledge){hm_json_get_number(estimate, "value"), width, steps ? steps : INT64_MAX, known->refuted_steps};
+}
+
+static void learn_from_file(const char *path, const hm_lengths *lengths, knowledge *known) {
+    json_t *result = load_result(path), *estimate = NULL;
+    const int64_t steps = hm_json_get_integer(result, "steps");
+    size_t i = 0;
+    if (!lengths) learn(known, json_object_get(result, "log_z"), steps);
+    json_array_foreach (json_object_get(result, "by_length"), i, estimate) {
+        const int64_t place = lengths ? hm_lengths_find(lengths, hm_json_get_integer(estimate, "length")) : -1;
+        if (place >= 0) learn(&known[place], estimate, steps);
+    }
+    json_decref(result);
+}
+
+hm_status hm_known_log_z(const char *directory, const hm_model *model, const hm_lengths *lengths, double *log_z,
+                         hm_error *error) {
     uint64_t digest = 0;
     char prefix[32], path[PATH_MAX];
-    *log_z = NAN;
+    const int64_t count = lengths ? lengths->count : 1;
     HM_TRY(hm_model_digest(model, &digest, error));
     snprintf(prefix, sizeof prefix, "%016" PRIx64 "-", digest);
+    hm_arena scratch = {0};
+    knowledge *known = HM_NEW(&scratch, knowledge, count);
+    if (!known) return hm_out_of_memory(error);
+    for (int64_t i = 0; i < count; i++) known[i] = (knowledge){NAN, INFINITY, INT64_MAX, 0};
     DIR *listing = directory ? opendir(directory) : NULL;
-    if (!listing) return HM_OK;
-    double narrowest = INFINITY;
-    int64_t its_steps = INT64_MAX, refuted_steps = 0; /* an exact sum has no steps, and nothing refutes it */
-    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0 || !hm_ends_with(entry->d_name, ".json")) continue;
         snprintf(path, sizeof path, "%s/%s", directory, entry->d_name);
-        json_t *result = load_result(path);
-        const json_t *estimate = json_object_get(result, "log_z");
-        const double width = hm_json_get_number(estimate, "high") - hm_json_get_number(estimate, "low");
-        const int64_t steps = hm_json_get_integer(result, "steps");
-        if (json_is_true(json_object_get(estimate, "misses_a_mode"))) refuted_steps = hm_max(refuted_steps, steps);
-        if (json_is_true(json_object_get(estimate, "converged")) && width < narrowest) {
-            narrowest = width;
-            its_steps = steps ? steps : INT64_MAX;
-            *log_z = hm_json_get_number(estimate, "value");
-        }
-        json_decref(result);
+        learn_from_file(path, lengths, known);
     }
-    closedir(listing);
-    if (refuted_steps >= its_steps) *log_z = NAN;
+    if (listing) closedir(listing);
+    for (int64_t i = 0; i < count; i++) log_z[i] = known[i].refuted_steps >= known[i].steps ? NAN : known[i].value;
+    hm_arena_free(&scratch);
     return HM_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "data/dataset.h"
 #include "evaluate/ais.h"
+#include "evaluate/lengths.h"
 #include "run/context.h"
 
 typedef struct {
@@ -28,5 +29,7 @@ HM_MUST_CHECK hm_status hm_evaluation_run(const hm_context *context, const hm_ev
                                           hm_error *error);
 
 /* Local. The best exact or converged log Z of this model that the directory holds; NaN if there is none, or if
- * an AIS run at least as long found a mode that annealing misses. */
-HM_MUST_CHECK hm_status hm_known_log_z(const char *directory, const hm_model *model, double *log_z, hm_error *error);
+ * an AIS run at least as long found a mode that annealing misses. A model of counts has one for each of its
+ * `lengths`, which are NULL for any other. */
+HM_MUST_CHECK hm_status hm_known_log_z(const char *directory, const hm_model *model, const hm_lengths *lengths,
+                                       double *log_z, hm_error *error);

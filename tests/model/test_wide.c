@@ -44,6 +44,7 @@ static hm_model *wide_model(const units *sides) {
     hm_kernel_fill_uniform(&model->layers[HM_VISIBLE].bias, hm_key_new(2, HM_FOR_WEIGHTS), 1);
     hm_kernel_fill_uniform(&model->layers[HM_HIDDEN].bias, hm_key_new(3, HM_FOR_WEIGHTS), spread);
     ck_assert(hm_model_refresh(model));
+    model->layers->mean_length = LENGTH;
     if (model->layers->lengths) model->layers->lengths[HM_LENGTH_QUANTILES / 2] = LENGTH;
     return model;
 }
