@@ -24,4 +24,4 @@ data:
 stages:
   - epochs: 200
     optimizer: {rate: 0.01}
-evaluate: [{method: ais}]
+evaluate: [{method: ais, chains: 256, steps: 4000}]

@@ -11,4 +11,4 @@ data:
   test: {v: "${HARMONIUM_DATA}/binary-density/ocr_letters.test.data.gz"}
 stages:
   - epochs: 50
-evaluate: [{method: ais}]
+evaluate: [{method: ais, chains: 256, steps: 4000}]

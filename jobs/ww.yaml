@@ -10,5 +10,7 @@ data:
   valid: {fraction: 0.1}
   test: {v: "${HARMONIUM_DATA}/proteins/PF00397_ww.test.fasta.gz"}
 stages:
-  - epochs: 100
-evaluate: [{method: ais}]
+  - epochs: 200
+    sampler: {sweeps: 4}
+    optimizer: {rate: 0.005, l1_squared: 0.03, weight_decay: 0}
+evaluate: [{method: ais, chains: 256, steps: 4000}]

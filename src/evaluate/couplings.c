@@ -23,6 +23,11 @@ hm_site_pair hm_pair_at(int64_t sites, int64_t number) {
     return (hm_site_pair){first, first + 1 + number};
 }
 
+static double share_of_row(const hm_dataset *data, int64_t row) {
+    const double *before = data->weights_before;
+    return before ? (before[row + 1] - before[row]) / before[data->rows] : 1 / (double)data->rows;
+}
+
 /* Adds to each unit's covariance with this member of its group. */
 static void add_response(responder *self, int64_t member, float nudge, double *covariances) {
     hm_batch *batch = &self->batch;
@@ -33,7 +38,7 @@ static void add_response(responder *self, int64_t member, float nudge, double *c
     update.means = &batch->layers[self->layer].mean;
     hm_kernel_update_shifted(&update, &self->fields[self->layer], &self->shift, 0);
     for (int64_t r = 0; r < batch->rows.count; r++) {
-        const double factor = 1 / (2.0 * nudge * (double)self->loader.data->rows);
+        const double factor = share_of_row(self->loader.data, batch->rows.first + r) / (2 * nudge);
         hm_buffer_read(update.means, (hm_range){r, 1}, self->row);
         for (int64_t i = 0; i < self->units; i++) covariances[i * self->group + member] += factor * self->row[i];
     }

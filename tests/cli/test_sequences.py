@@ -22,20 +22,20 @@ HIDDEN = {
 }
 
 
-def train(work, units):
+def train(work, units, *keys):
     """Takes a few large steps from strong weights, so that no parameter is neutral. Returns the rows, one-hot."""
     random = np.random.default_rng(0)
     rows = random.integers(STATES, size=(300, SITES))
     (work / "train.fa").write_text("".join(f">s{i}\n{''.join(LETTERS[k] for k in x)}\n" for i, x in enumerate(rows)))
-    work.save(w=random.normal(0.2, 0.5, size=(SITES * STATES, 6)), rows=rows)
+    work.save(w=random.normal(0.2, 0.5, size=(SITES * STATES, 6)))
     stages = [{"updates": 3, "optimizer": {"method": "adam", "rate": 0.2}}]
     work.write_job(6, {"units": "softmax", "alphabet": "dna"}, data={"train": {"v": "train.fa"}}, stages=stages)
     size = 2 if "softmax" in units else 6
-    work.run("train", "job.yaml", f"{LAYER}={{name: h, size: {size}, units: {units}, init: {{weight: w.npy}}}}")
+    work.run("train", "job.yaml", f"{LAYER}={{name: h, size: {size}, units: {units}, init: {{weight: w.npy}}}}", *keys)
     return np.eye(STATES)[rows]
 
 
-def covariance(units, found, fields):
+def covariance(units, found, fields, shares):
     if "softmax" in units:
         means = softmax(fields.reshape(-1, 2, 3), axis=2).reshape(-1, 6)
         return np.diag(means.mean(0)) - np.kron(np.eye(2), np.ones((3, 3))) * (means.T @ means) / len(means)
@@ -44,13 +44,13 @@ def covariance(units, found, fields):
         threshold, asymmetry = (found[f"layers/h/{name}"][:, None] for name in ("threshold", "asymmetry"))
         own = -threshold * abs(values) - np.exp(asymmetry * np.sign(values)) * values**2 / 2
     chances = softmax(fields[..., None] * values + own, axis=2)
-    return np.diag((chances @ values**2 - (chances @ values) ** 2).mean(0))
+    return np.diag(np.average(chances @ values**2 - (chances @ values) ** 2, 0, shares))
 
 
-def expected_blocks(work, units, rows):
+def expected_blocks(work, units, rows, shares=None):
     found = work.parameters()
     weight = found[WEIGHT].astype(float)
-    middle = covariance(units, found, rows.reshape(len(rows), -1) @ weight + found["layers/h/bias"])
+    middle = covariance(units, found, rows.reshape(len(rows), -1) @ weight + found["layers/h/bias"], shares)
     weight = weight.reshape(SITES, STATES, -1)
     weight -= weight.mean(1, keepdims=True)
     return np.einsum("iam,mn,jbn->ijab", weight, middle, weight)
@@ -65,7 +65,9 @@ def test_couplings_of_every_type_of_hidden_unit(work, units):
 
 
 def test_contact_scores_are_norms_less_the_average_product(work):
-    norms = np.linalg.norm(expected_blocks(work, "spin", train(work, "spin")), axis=(2, 3)) * (1 - np.eye(SITES))
+    rows = train(work, "spin", "data.reweight=0.8")
+    shares = 1 / (np.einsum("ria,sia->rs", rows, rows) >= 5).sum(1)
+    norms = np.linalg.norm(expected_blocks(work, "spin", rows, shares), axis=(2, 3)) * (1 - np.eye(SITES))
     means = norms.sum(1) / (SITES - 1)
     i, j = np.triu_indices(SITES, 1)
     expected = np.stack([i + 1, j + 1, (norms - np.outer(means, means) / means.mean())[i, j], norms[i, j]], axis=1)
@@ -74,7 +76,7 @@ def test_contact_scores_are_norms_less_the_average_product(work):
 
 
 def test_each_mutant_scores_the_change_in_its_log_probability(work):
-    rows = train(work, "bernoulli")
+    rows = train(work, "bernoulli")[:20]
     found = {name: values.astype(float) for name, values in work.parameters().items()}
 
     def log_weight(row):
@@ -87,7 +89,9 @@ def test_each_mutant_scores_the_change_in_its_log_probability(work):
         mutant[site] = np.eye(STATES)[state]
         names.append([f"s{number}", str(site + 1), LETTERS[rows[number, site].argmax()], LETTERS[state]])
         changes.append(log_weight(mutant) - log_weight(rows[number]))
-    work.run("mutants", "run", "--data", "v=train.fa", "-o", "out.csv")
+    work.save(rows=rows.argmax(2))
+    (work / "few.fa").write_text("\n".join((work / "train.fa").read_text().split()[:40]))
+    work.run("mutants", "run", "--data", "v=few.fa", "-o", "out.csv")
     header, *lines = csv.reader((work / "out.csv").read_text().splitlines())
     assert header == ["id", "site", "from", "to", "log_probability_change"]
     assert [line[:4] for line in lines] == names

@@ -75,7 +75,7 @@ def stand_in_data(work, job):
     for name, pathway in job["model"]["pathways"].items():
         settings = pathway.get("input", {})
         make = grey_rows if settings.get("preprocess") else binary_rows
-        rows = make(300, int(np.prod(settings.get("shape", 784))))
+        rows = make(300, int(np.prod(settings.get("shape", 784 if settings.get("preprocess") else 30))))
         if any("patches" in step for step in settings.get("preprocess", [])):
             rows = rows[:5].reshape(5, 28, 28)
         (work / f"{name}.gz").write_bytes(gzip.compress(idx_bytes(rows), compresslevel=1))
@@ -92,6 +92,7 @@ def test_an_example_job_passes_check_and_trains(work, path):
     work.run("train", path, *data, "output=run", "--stop-after", 1, status=STOPPED)
 
     brief = [f"stages.{i}.updates=3" for i in range(len(stages))]
-    results = work.results("resume", "run", *brief, "evaluate=[{method: ais, chains: 8, steps: 5}]")
+    evaluations = "[{method: ais, chains: 8, steps: 5}]" if "evaluate" in job else "[]"
+    results = work.results("resume", "run", *brief, f"evaluate={evaluations}")
     assert work.metrics()[-1]["update"] == 3 * len(stages)
-    assert np.isfinite(results[0]["log_likelihood"]["value"])
+    assert "evaluate" not in job or np.isfinite(results[0]["log_likelihood"]["value"])

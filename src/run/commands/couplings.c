@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "evaluate/couplings.h"
 #include "run/coding.h"
 #include "run/output.h"
@@ -49,6 +51,10 @@ static hm_status write_couplings(const hm_context *context, hm_saved *saved, con
         .producer = {"couplings", options->full ? blocks : scores, options->full ? produce_blocks : produce_scores}};
     HM_TRY(hm_check_output(context, saved, output, &self.producer.result, error));
     if (context->rehearses) return HM_OK;
+    if (strcmp(saved->data_name, hm_split_names[HM_TRAIN]) == 0 && saved->inputs.splits[HM_TRAIN].rows) {
+        HM_TRY(hm_inputs_reweigh(&saved->inputs, error));
+        saved->data = saved->inputs.splits[HM_TRAIN];
+    }
     HM_TRY(hm_couplings_find(&saved->arena, &context->cluster, &saved->model, index, &saved->data,
                              hm_key_new(saved->job.seed, HM_FOR_FILLING), &self.couplings, error));
     return hm_write_output(context, saved, output, &self.producer, error);

@@ -27,7 +27,8 @@ static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_
 
 /* Each line must say which row it is a mutant of. */
 static hm_strings ids_or_numbers(hm_arena *arena, const hm_dataset *data) {
-    if (data->ids.count) return hm_ids_of_rows(arena, data);
+    const hm_strings ids = hm_ids_of_rows(arena, data);
+    if (ids.count) return ids;
     const char **numbers = HM_NEW(arena, const char *, data->rows);
     for (int64_t row = 0; numbers && row < data->rows; row++) numbers[row] = hm_format(arena, "%" PRId64, row);
     return (hm_strings){numbers, (int)data->rows};
