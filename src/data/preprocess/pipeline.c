@@ -57,6 +57,7 @@ double hm_pipeline_undone_scale(const hm_pipeline *pipeline) {
 
 /* Steps before the patches are undone on a patch, as if it were the whole row. */
 static void plan_undoing(hm_pipeline *pipeline) {
+    pipeline->undone_count = 0;
     for (int s = pipeline->length - 1; s >= 0; s--) {
         hm_step step = pipeline->steps[s];
         if (!step.type->undo || (s < pipeline->cutter && !step.type->by_value && !step.type->plan_back)) continue;
@@ -70,9 +71,11 @@ static void plan_undoing(hm_pipeline *pipeline) {
 
 /* Only values that reach the layer count. Undoing a crop or a mask on a row of 1s shows which those are. */
 static hm_status find_log_jacobian(hm_arena *scratch, hm_pipeline *pipeline, hm_error *error) {
+    pipeline->log_jacobian = NAN;
     for (int s = 0; s < pipeline->length; s++)
-        if (!pipeline->steps[s].type->log_jacobian) pipeline->log_jacobian = NAN;
-    if (isnan(pipeline->log_jacobian) || !pipeline->undone_count) return HM_OK;
+        if (!pipeline->steps[s].type->log_jacobian) return HM_OK;
+    pipeline->log_jacobian = 0;
+    if (!pipeline->undone_count) return HM_OK;
     const int64_t units = hm_step_outputs(pipeline->undone);
     float *kept = HM_NEW(scratch, float, units);
     HM_TRY(hm_arena_check(scratch, error));
@@ -93,8 +96,6 @@ static hm_status advance(hm_pipeline *pipeline, int ready, hm_error *error) {
     while (ready < pipeline->length && !pipeline->steps[ready].type->fit) ready++;
     pipeline->ready = ready;
     if (ready < pipeline->length) return HM_OK;
-    pipeline->undone_count = 0;
-    pipeline->log_jacobian = 0;
     plan_undoing(pipeline);
     hm_arena scratch = {0};
     const hm_status status = find_log_jacobian(&scratch, pipeline, error);
