@@ -30,13 +30,13 @@ static float *values_of(const hm_buffer *buffer) {
     return values;
 }
 
-static hm_model *wide_model(const units *sides) {
+static hm_model *wide_model(const units *sides, int64_t visible) {
     hm_model *model = HM_NEW(&arena, hm_model, 1);
     *model = (hm_model){HM_NEW(&arena, hm_layer, 2), HM_NEW(&arena, hm_connection, 1), .layer_count = 2,
                         .connection_count = 1};
     for (int side = 0; side < 2; side++)
         model->layers[side] = (hm_layer){side ? "h" : "v", HM_LOOK_UP(hm_unit_types, sides[side].units),
-                                         hm_vector_shape(side ? HIDDEN : VISIBLE), side, .states = sides[side].states};
+                                         hm_vector_shape(side ? HIDDEN : visible), side, .states = sides[side].states};
     *model->connections = (hm_connection){hm_connection_types[0], .lower = 0, .upper = 1};
     hm_model_allocate(&arena, model);
     const float spread = model->layers->units->form == HM_COUNTS ? 0.002F : 0.05F;
@@ -108,7 +108,7 @@ static void assert_step_follows_the_batches(hm_model *model, const hm_dataset *d
 }
 
 static uint64_t digest_after_checks(const units *sides) {
-    hm_model *model = wide_model(sides);
+    hm_model *model = wide_model(sides, VISIBLE);
     hm_batch batch = hm_batch_new(&arena, model, NULL, HM_FOR_RESULTS, (hm_range){0, ROWS});
     hm_batch_sweep(&batch, HM_HIDDEN, 1, hm_key_new(0, HM_FOR_STARTING), false);
     assert_side(&batch, HM_VISIBLE);
@@ -129,6 +129,25 @@ START_TEST(wide_layers_are_right_and_have_the_same_bits_everywhere) {
 }
 END_TEST
 
+START_TEST(words_of_a_large_vocabulary_are_drawn_as_often_as_their_means_say) {
+    enum { WORDS = 9001 };
+    hm_model *model = wide_model((units[]){{"replicated_softmax", 0}, {"bernoulli", 0}}, WORDS);
+    model->layers->mean_length = 5000;
+    hm_batch batch = hm_batch_new(&arena, model, NULL, HM_FOR_RESULTS, (hm_range){0, ROWS});
+    hm_batch_update(&batch, HM_VISIBLE,
+                    &(hm_pass){.draws = true, .means = true, .key = hm_key_new(1, HM_FOR_SAMPLING)});
+    const float *means = values_of(&batch.layers[HM_VISIBLE].mean), *draws = values_of(&batch.layers[HM_VISIBLE].state);
+    double chi_square = 0;
+    for (int word = 0; word < WORDS; word++) {
+        double expected = 0, drawn = 0;
+        for (int row = 0; row < ROWS; row++) expected += means[row * WORDS + word], drawn += draws[row * WORDS + word];
+        chi_square += pow(drawn - expected, 2) / expected;
+    }
+    ck_assert_double_eq_tol(chi_square, WORDS, 4 * sqrt(2.0 * WORDS));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, words_of_a_large_vocabulary_are_drawn_as_often_as_their_means_say);
     tcase_add_loop_test(tests, wide_layers_are_right_and_have_the_same_bits_everywhere, 0, HM_COUNT(CASES));
 }

@@ -21,8 +21,8 @@ static hm_buffer as_reals(hm_arena *arena, const hm_buffer *states, float sign) 
 }
 
 static void add_real_phase(hm_arena *arena, hm_pairs *pairs, hm_phase phase, float sign) {
-    pairs->reals[pairs->real_count++] =
-        (hm_real_phase){phase, sign, as_reals(arena, phase.lower, 1), as_reals(arena, phase.upper, sign)};
+    const hm_buffer lower = phase.lower->form == HM_BITS ? *phase.lower : as_reals(arena, phase.lower, 1);
+    pairs->reals[pairs->real_count++] = (hm_real_phase){phase, sign, lower, as_reals(arena, phase.upper, sign)};
 }
 
 hm_form hm_pairs_form(hm_phase phase) {

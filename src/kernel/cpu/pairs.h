@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     hm_phase phase;
     float sign;
-    hm_buffer lower, upper; /* as reals, and the upper ones with their sign; the phase's own where that is the same */
+    /* As reals, but for lower bits, and the upper ones with their sign; the phase's own where that is the same. */
+    hm_buffer lower, upper;
 } hm_real_phase;
 
 struct hm_pairs {

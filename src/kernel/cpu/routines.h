@@ -77,6 +77,7 @@ typedef struct {
     /* scale * from, rounded; or FINE_STEPS times what that rounding leaves over. */
     void (*round_tile)(int16_t *to, const float *from, int rows, float scale, bool remainder);
     void (*transpose_tile)(int16_t *to, const int16_t *from);
+    void (*transpose_reals)(float *to, const float *from, int rows, int columns);
     void (*transpose_bits)(uint64_t words[TILE]);
     void (*step_row)(float *values, const float *gradient, float *first, float *second, hm_step_rule rule);
     void (*step_tile)(const hm_tile_step *step);

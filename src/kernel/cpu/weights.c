@@ -92,12 +92,10 @@ const hm_buffer *hm_weights_reals(hm_weights *weights, hm_direction direction) {
     if (weights->transposed_version == weights->version) return &weights->transposed;
     const hm_tasks tasks = hm_tasks_of(matrix->rows, matrix->columns, TILE, 100);
     HM_FOR_EACH_TASK(task, tasks, {
-        const int live = hm_live_columns(matrix->columns, task.panel);
-        for (int64_t row = task.first; row < task.first + task.rows; row++) {
-            const float *from = hm_at(matrix, task.panel, row);
-            float *to = (float *)hm_at(&weights->transposed, row / TILE, task.panel * TILE) + row % TILE;
-            for (int column = 0; column < live; column++) to[column * TILE] = from[column];
-        }
+        for (int64_t row = task.first; row < task.first + task.rows; row += TILE)
+            hm_cpu->transpose_reals(hm_at(&weights->transposed, row / TILE, task.panel * TILE),
+                                    hm_at(matrix, task.panel, row), (int)hm_min(TILE, matrix->rows - row),
+                                    hm_live_columns(matrix->columns, task.panel));
     });
     weights->transposed_version = weights->version;
     return &weights->transposed;

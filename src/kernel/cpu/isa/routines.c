@@ -44,6 +44,7 @@ const hm_routines HM_ISA_ROUTINES = {
     .copy_fractions = copy_fractions,
     .round_tile = round_tile,
     .transpose_tile = transpose_tile,
+    .transpose_reals = transpose_reals,
     .transpose_bits = transpose_bits,
     .step_row = step_row,
     .step_tile = step_tile,

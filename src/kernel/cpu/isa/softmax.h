@@ -2,6 +2,7 @@
  * panels, so the fields are transposed: each vector holds one unit of several rows. */
 #pragma once
 #include "kernel/cpu/isa/noise.h"
+#include "kernel/cpu/isa/tiles.h"
 #include "kernel/formulas/elementary.h"
 
 /* LANES rows of the scratch. */
@@ -17,26 +18,6 @@ typedef struct {
 
 HM_INLINE lanes *column(const row_band *self, int64_t unit) {
     return self->columns + (unit >> 6) * self->stride + (unit & 63);
-}
-
-/* Between LANES rows of a panel and its TILE columns. They may be in the same place. */
-HM_INLINE void transpose_band(lanes *to, const lanes *from, bool to_columns) {
-    int_lanes squares[VECTORS][LANES], next[LANES];
-    for (int v = 0; v < VECTORS; v++) {
-        HM_UNROLL
-        for (int i = 0; i < LANES; i++) squares[v][i] = (int_lanes)from[to_columns ? i * VECTORS + v : v * LANES + i];
-        HM_UNROLL
-        for (int round = 1; round < LANES; round *= 2) {
-            HM_UNROLL
-            for (int i = 0; i < LANES; i++) next[i] = zip(squares[v][i / 2], squares[v][i / 2 + LANES / 2], i % 2);
-            HM_UNROLL
-            for (int i = 0; i < LANES; i++) squares[v][i] = next[i];
-        }
-    }
-    for (int v = 0; v < VECTORS; v++) {
-        HM_UNROLL
-        for (int i = 0; i < LANES; i++) to[to_columns ? v * LANES + i : i * VECTORS + v] = (lanes)squares[v][i];
-    }
 }
 
 HM_INLINE lanes band_field(const row_band *self, lanes beta, int64_t unit) {
@@ -106,25 +87,42 @@ static void draw_sites(const row_band *self, hm_buffer *draws) {
     }
 }
 
-/* Word w of a row takes the random number of unit w. Bisections go side by side, so that their loads overlap. */
-static void draw_words(const row_band *self, hm_buffer *draws) {
-    for (int64_t unit = 1; unit < self->units; unit++) *column(self, unit) += *column(self, unit - 1);
-    const lanes total = *column(self, self->units - 1);
-    for (int r = 0; r < self->rows; r++)
-        for (int64_t done = 0, length = (int64_t)self->draws[r]; done < length; done += TILE) {
-            _Alignas(64) float targets[TILE];
-            int32_t found[TILE] = {0};
-            const int count = (int)hm_min(TILE, length - done);
-            uniforms(self->update->noise, (hm_task){done / TILE, self->first + r, 1}, targets);
-            for (int i = 0; i < TILE; i++) targets[i] *= total[r];
-            for (int32_t left = (int32_t)self->units; left > 1; left -= left / 2)
-                for (int i = 0; i < count; i++)
-                    found[i] += ((const float *)column(self, found[i] + left / 2 - 1))[r] < targets[i] ? left / 2 : 0;
-            for (int i = 0; i < count; i++) {
-                int16_t *word = (int16_t *)hm_at(draws, found[i] / TILE, self->first + r) + found[i] % TILE;
-                *word = (int16_t)(*word + (*word < INT16_MAX));
-            }
+/* How many of TILE values are below the target. */
+HM_INLINE int count_below(const float *values, float target) {
+    uint64_t below = 0;
+    HM_UNROLL
+    for (int v = 0; v < VECTORS; v++) below |= less_bits(((const lanes *)values)[v], splat(target)) << v * LANES;
+    return __builtin_popcountll(below);
+}
+
+/* Word w takes the random number of unit w. `sums` are the row's running sums, a panel every `stride` floats. The
+ * search goes by TILE runs of panels, then by panels, then within one. */
+static void draw_row_of_words(const row_band *self, int r, const float *sums, int64_t stride, hm_buffer *draws) {
+    const int64_t panels = hm_tiles(self->units), run = hm_tiles(panels);
+    _Alignas(64) float ends[TILE], targets[TILE];
+    for (int i = 0; i < TILE; i++) ends[i] = sums[(hm_min((i + 1) * run, panels) - 1) * stride + TILE - 1];
+    for (int64_t done = 0, length = (int64_t)self->draws[r]; done < length; done += TILE) {
+        uniforms(self->update->noise, (hm_task){done / TILE, self->first + r, 1}, targets);
+        for (int i = 0; i < hm_min(TILE, length - done); i++) {
+            const float target = targets[i] * ends[TILE - 1];
+            int64_t panel = count_below(ends, target) * run;
+            while (run > 1 && sums[panel * stride + TILE - 1] < target) panel++;
+            int16_t *word =
+                (int16_t *)hm_at(draws, panel, self->first + r) + count_below(sums + panel * stride, target);
+            *word = (int16_t)(*word + (*word < INT16_MAX));
         }
+    }
+}
+
+static void draw_words(const row_band *self, hm_buffer *draws) {
+    lanes sum = {0};
+    for (int64_t start = 0; start < self->units; start += TILE) {
+        lanes *panel = column(self, start);
+        for (int i = 0; i < TILE; i++) panel[i] = start + i < self->units ? sum += panel[i] : sum;
+        transpose_band(panel, panel, false);
+    }
+    for (int r = 0; r < self->rows; r++)
+        draw_row_of_words(self, r, (const float *)self->columns + r * TILE, self->stride * LANES, draws);
 }
 
 static void activate_band(row_band *self) {

@@ -49,3 +49,33 @@ static void transpose_bits(uint64_t words[TILE]) {
                 words[i + half] ^= differ;
             }
 }
+
+/* Between LANES rows of a panel and its TILE columns. They may be in the same place. */
+HM_INLINE void transpose_band(lanes *to, const lanes *from, bool to_columns) {
+    int_lanes squares[VECTORS][LANES], next[LANES];
+    for (int v = 0; v < VECTORS; v++) {
+        HM_UNROLL
+        for (int i = 0; i < LANES; i++) squares[v][i] = (int_lanes)from[to_columns ? i * VECTORS + v : v * LANES + i];
+        HM_UNROLL
+        for (int round = 1; round < LANES; round *= 2) {
+            HM_UNROLL
+            for (int i = 0; i < LANES; i++) next[i] = zip(squares[v][i / 2], squares[v][i / 2 + LANES / 2], i % 2);
+            HM_UNROLL
+            for (int i = 0; i < LANES; i++) squares[v][i] = next[i];
+        }
+    }
+    for (int v = 0; v < VECTORS; v++) {
+        HM_UNROLL
+        for (int i = 0; i < LANES; i++) to[to_columns ? v * LANES + i : i * VECTORS + v] = (lanes)squares[v][i];
+    }
+}
+
+/* The first `rows` rows of a tile of reals become its columns, of which `columns` are written. */
+static void transpose_reals(float *to, const float *from, int rows, int columns) {
+    for (int first = 0; first < rows; first += LANES) {
+        lanes band[TILE] = {0};
+        memcpy(band, from + first * TILE, hm_min(LANES, rows - first) * hm_row_bytes(HM_REALS));
+        transpose_band(band, band, true);
+        for (int column = 0; column < columns; column++) *(lanes *)(to + column * TILE + first) = band[column];
+    }
+}
