@@ -48,7 +48,7 @@ typedef struct {
 } hm_query;
 
 typedef struct {
-    const char *method; /* "auto", "exact" or "ais" */
+    const char *method; /* "auto", "exact", "ais" or "path" */
     int64_t chains, steps;
     const int64_t *seed; /* NULL for the job's */
 } hm_evaluate_options;

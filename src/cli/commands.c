@@ -8,7 +8,7 @@
 #define JSON                                                                                                           \
     { OPTION_JSON, "print each result as a line of JSON" }
 #define AT                                                                                                             \
-    { OPTION_AT, "use the model archived at this update" }
+    { OPTION_AT, "use the model archived at this update, or the `best`" }
 #define DATA                                                                                                           \
     { OPTION_DATA, "rows for a layer, in the units of the training data" }
 #define PREPROCESSED                                                                                                   \
@@ -117,10 +117,10 @@ const command COMMANDS[] = {
      "The rows are the job's test split, or else its valid or train split.\n"
      "Results and progress are kept in the run folder, so a repeat costs nothing.",
      MANY_RUNS, (const option_use[]){DATA, PREPROCESSED, SPLIT,
-         {OPTION_METHOD, "auto (default), exact or ais"},
+         {OPTION_METHOD, "auto (default), exact, ais or path"},
          {OPTION_CHAINS, "AIS chains in each direction (default: 512)"},
          {OPTION_STEPS, "AIS steps (default: 10000, tripled up to twice until it converges)"},
-         SEED, {OPTION_AT, "the model archived at this update, or `all` of them"}, JSON, {0}},
+         SEED, {OPTION_AT, "the model archived at this update, the `best`, or `all`"}, JSON, {0}},
      evaluate, .computes = true, .resumable = true},
     {"infer", "RUN", "write a layer's means given rows of the other",
      "Rows keep their order.",

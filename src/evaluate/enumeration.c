@@ -3,10 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-static int64_t site_size(const hm_layer *layer) { return layer->units->are_grouped ? layer->states : 1; }
-
 static int64_t sites_on(const hm_layer *layer, hm_side side) {
-    return layer->side == side ? layer->size / site_size(layer) : 0;
+    return layer->side == side ? layer->size / hm_layer_site_size(layer) : 0;
 }
 
 double hm_log2_states(const hm_model *model, hm_side side) {
@@ -43,7 +41,7 @@ void hm_spell_states(hm_batch *batch, hm_side side, hm_digits digits, float *row
             memset(row, 0, (size_t)layer->size * sizeof *row);
             for (int64_t i = 0; i < sites_on(layer, side); i++, site++) {
                 if (site < 0 || site >= digits.sites.count) continue;
-                layer->units->spell((int)(number % radix), layer->states, row + i * site_size(layer));
+                layer->units->spell((int)(number % radix), layer->states, row + i * hm_layer_site_size(layer));
                 number /= radix;
             }
             hm_buffer_write(&batch->layers[index].state, (hm_range){r, 1}, row);

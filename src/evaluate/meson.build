@@ -1,2 +1,3 @@
-sources = files('ais.c', 'counts.c', 'couplings.c', 'each_length.c', 'enumeration.c', 'exact.c', 'flips.c',
-  'length_annealing.c', 'lengths.c', 'monitor.c', 'mutants.c', 'quadratic.c', 'scorer.c', 'verdict.c')
+sources = files('agreement.c', 'ais.c', 'counts.c', 'couplings.c', 'each_length.c', 'enumeration.c', 'exact.c',
+  'flips.c', 'floor.c', 'length_annealing.c', 'lengths.c', 'monitor.c', 'mutants.c', 'path.c', 'pseudo.c',
+  'quadratic.c', 'scorer.c', 'tracker.c', 'verdict.c')

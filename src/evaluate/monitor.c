@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "evaluate/pseudo.h"
+
 enum { FILLING_SWEEPS = 10 };
 
 struct hm_monitor {
@@ -11,13 +13,14 @@ struct hm_monitor {
     hm_batch batch;
     hm_loader loader;
     hm_totals *totals;
+    hm_pseudo *pseudo; /* or NULL */
     double *log_weights;
     float *state, *mean;     /* one row of a layer */
     hm_readings *mine, *all; /* by row */
 };
 
 hm_monitor *hm_monitor_new(hm_arena *arena, const hm_cluster *cluster, const hm_model *model, const hm_dataset *data,
-                           int64_t rows, int64_t seed) {
+                           int64_t rows, bool pseudo_likelihood, int64_t seed) {
     hm_monitor *monitor = HM_NEW(arena, hm_monitor, 1);
     if (!monitor) return NULL;
     rows = hm_min(rows, data->rows);
@@ -36,8 +39,11 @@ hm_monitor *hm_monitor_new(hm_arena *arena, const hm_cluster *cluster, const hm_
         .mine = HM_NEW(arena, hm_readings, share.count),
         .all = HM_NEW(arena, hm_readings, rows),
     };
+    if (pseudo_likelihood) monitor->pseudo = hm_pseudo_new(arena, &monitor->batch);
     return monitor;
 }
+
+hm_batch_share hm_monitor_rows(const hm_monitor *monitor) { return (hm_batch_share){&monitor->batch, monitor->rows}; }
 
 static hm_readings read_row(hm_monitor *monitor, int64_t row) {
     const hm_model *model = monitor->batch.model;
@@ -55,7 +61,8 @@ static hm_readings read_row(hm_monitor *monitor, int64_t row) {
 #pragma omp simd reduction(+ : squares)
         for (int64_t unit = 0; unit < size; unit++) squares += (state[unit] - mean[unit]) * (state[unit] - mean[unit]);
     }
-    return (hm_readings){-monitor->log_weights[row], squares, activity / (double)hm_model_side_size(model, HM_HIDDEN)};
+    return (hm_readings){-monitor->log_weights[row], squares, activity / (double)hm_model_side_size(model, HM_HIDDEN),
+                         NAN};
 }
 
 hm_status hm_monitor_read(hm_monitor *monitor, hm_readings *readings, hm_error *error) {
@@ -67,11 +74,14 @@ hm_status hm_monitor_read(hm_monitor *monitor, hm_readings *readings, hm_error *
     hm_batch_update(batch, HM_HIDDEN, &(hm_pass){.draws = true, .means = true, .key = hm_key_at(monitor->key, 1)});
     hm_batch_update(batch, HM_VISIBLE, &(hm_pass){.means = true});
     for (int64_t row = 0; row < batch->rows.count; row++) monitor->mine[row] = read_row(monitor, row);
+    const double *pseudo = monitor->pseudo ? hm_pseudo_likelihoods(monitor->pseudo, monitor->log_weights) : NULL;
+    for (int64_t row = 0; pseudo && row < batch->rows.count; row++) monitor->mine[row].pseudo_likelihood = pseudo[row];
     hm_cluster_join(monitor->cluster, monitor->mine, monitor->all, monitor->rows, sizeof *monitor->all);
     hm_readings mean = {0};
     for (int64_t row = 0; row < monitor->rows; row++) {
         mean.free_energy += monitor->all[row].free_energy / (double)monitor->rows;
         mean.reconstruction_error += monitor->all[row].reconstruction_error / (double)monitor->rows;
+        mean.pseudo_likelihood += monitor->all[row].pseudo_likelihood / (double)monitor->rows;
         mean.hidden_activity += monitor->all[row].hidden_activity / (double)monitor->rows;
     }
     if (hm_model_needs_energy(batch->model, "", &(hm_error){0}) != HM_OK) mean.free_energy = NAN;

@@ -5,6 +5,7 @@
 
 typedef struct {
     int64_t chains, steps;
+    int models;       /* on the path that the chains took; 0 for plain AIS */
     double value;     /* from the forward chains */
     double low, high; /* log(Z -+ 3 standard errors); `low` is NaN where that is the log of a negative number */
     double effective_chains;

@@ -87,6 +87,11 @@ static const char *default_start(const hm_checker *checker, const hm_node *sched
     return setting->derive ? setting->derive(checker, schedule->parent) : setting->fallback;
 }
 
+static const char *default_track(const hm_checker *checker, const hm_node *stage) {
+    (void)checker;
+    return hm_node_find(stage, "patience") ? "auto" : NULL;
+}
+
 static const char *default_split(const hm_checker *checker, const hm_node *evaluation) {
     (void)checker;
     const hm_node *data = hm_node_find(hm_node_root(evaluation), "data");
@@ -281,6 +286,14 @@ static const hm_setting optimizer_keys[] = {
     {0},
 };
 
+static const hm_setting track_keys[] = {
+    {"method", "auto sums exactly where that is instant, and otherwise anneals.", WORD("auto", "exact", "ais"),
+     .fallback = "auto"},
+    {"chains", "The tracker's own chains; by default 256.", INTEGER(32, MOST_ROWS), FOR_METHOD("auto", "ais")},
+    {"steps", "Annealing steps for each measurement; by default 500.", INTEGER(1, 1e6), FOR_METHOD("auto", "ais")},
+    {0},
+};
+
 static const hm_setting stage_keys[] = {
     {"objective", "What is optimised.", WORD("likelihood"), .fallback = "likelihood"},
     {"epochs", "The length, in passes over the training rows.", INTEGER(1, 1e9), .fallback = "50",
@@ -295,15 +308,19 @@ static const hm_setting stage_keys[] = {
     {"sampler", "Draws the negative phase.", .keys = sampler_keys, .fallback = "{}", SHORT},
     {"dropout", "The chance that a hidden unit is left out of a row.", BELOW_ONE, .rule = hm_rule_dropout},
     {"optimizer", "Turns gradients into steps.", .keys = optimizer_keys, .fallback = "{}", SHORT},
+    {"patience", "Ends the stage with its best model after this many worse validation likelihoods.", INTEGER(1, 1e9)},
+    {"track", "Follows log Z, and so the likelihood, at each measurement; implied by patience.", .keys = track_keys,
+     .derive = default_track, SHORT},
     {0},
 };
 
 static const hm_setting evaluation_keys[] = {
-    {"method", "auto sums exactly where it can, and otherwise runs AIS.", WORD("auto", "exact", "ais"),
-     .fallback = "auto"},
+    {"method", "auto sums exactly where it can, and otherwise runs AIS: plain, then along the archived models.",
+     WORD("auto", "exact", "ais", "path"), .fallback = "auto"},
     {"chains", "AIS chains; by default the evaluator chooses.", INTEGER(2, HM_AIS_MOST_CHAINS),
-     FOR_METHOD("auto", "ais")},
-    {"steps", "AIS steps; by default the evaluator chooses.", INTEGER(1, HM_AIS_MOST_STEPS), FOR_METHOD("auto", "ais")},
+     FOR_METHOD("auto", "ais", "path")},
+    {"steps", "AIS steps; by default the evaluator chooses.", INTEGER(1, HM_AIS_MOST_STEPS),
+     FOR_METHOD("auto", "ais", "path")},
     {"split", "The rows to score; by default test, else valid, else train.", WORD(SPLIT_NAMES), .derive = default_split,
      .rule = hm_rule_split_exists},
     {0},
@@ -320,6 +337,10 @@ static const hm_setting checkpoint_keys[] = {
 static const hm_setting monitor_keys[] = {
     {"every", "Updates between measurements; by default from the length of an epoch.", INTEGER(1, MOST_UPDATES)},
     {"rows", "Rows in each measurement.", INTEGER(1, MOST_ROWS), .fallback = "512"},
+    {"pseudo_likelihood", "Whether to measure that of the discrete inputs.", .type = HM_TYPE_BOOLEAN,
+     .fallback = "false"},
+    {"agreement", "Whether to compare the chains' means and pair correlations with the data's.",
+     .type = HM_TYPE_BOOLEAN, .fallback = "false"},
     {0},
 };
 

@@ -190,6 +190,7 @@ static hm_schedule schedule_of(const hm_node *mapping, const char *key) {
 
 static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
     const hm_node *sampler = hm_node_find(node, "sampler"), *optimizer = hm_node_find(node, "optimizer");
+    const hm_node *track = hm_node_find(node, "track");
     return (hm_job_stage){
         .objective = text(node, "objective"),
         .place = hm_place_text(arena, node->place),
@@ -197,6 +198,8 @@ static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
         .updates = integer(node, "updates"),
         .batch = integer(node, "batch"),
         .centering = integer(node, "centering"),
+        .patience = integer(node, "patience"),
+        .track = {track ? text(track, "method") : NULL, integer(track, "chains"), integer(track, "steps")},
         .sampler.method = text(sampler, "method"),
         .sampler.sweeps = schedule_of(sampler, "sweeps"),
         .sampler.chains = integer(sampler, "chains"),
@@ -242,6 +245,8 @@ void hm_fill_job(hm_arena *arena, const hm_node *root, hm_job *job) {
         .checkpoint.archive = integer(checkpoint, "archive"),
         .monitor.every = integer(monitor, "every"),
         .monitor.rows = integer(monitor, "rows"),
+        .monitor.pseudo_likelihood = integer(monitor, "pseudo_likelihood"),
+        .monitor.agreement = integer(monitor, "agreement"),
         .tree = root,
     };
     job->pathways = ARRAY_OF(hm_job_pathway, pathway_of, arena, pathways, job->pathway_count);

@@ -94,6 +94,11 @@ typedef struct {
 } hm_job_optimizer;
 
 typedef struct {
+    const char *method;    /* auto, exact or ais; NULL for no tracking */
+    int64_t chains, steps; /* 0: the tracker chooses */
+} hm_job_track;
+
+typedef struct {
     const char *objective, *place;
     int64_t epochs, updates; /* exactly one is not 0 */
     int64_t batch;
@@ -104,13 +109,15 @@ typedef struct {
     } sparsity;
     hm_job_sampler sampler;
     hm_job_optimizer optimizer;
+    int64_t patience; /* measurements; 0 for no early stop */
+    hm_job_track track;
 } hm_job_stage;
 
 #define HM_AIS_MOST_CHAINS (INT64_C(1) << 22)
 #define HM_AIS_MOST_STEPS INT64_C(10000000) /* beyond this, floats cannot tell the temperatures apart */
 
 typedef struct {
-    const char *method;    /* auto, exact or ais */
+    const char *method;    /* auto, exact, ais or path */
     int64_t chains, steps; /* 0: the evaluator chooses */
     hm_split split;        /* HM_SPLITS: the job has no data, so log Z alone */
     const char *place;
@@ -147,6 +154,7 @@ typedef struct {
     struct {
         int64_t every; /* updates; 0: chosen from the length of an epoch */
         int64_t rows;
+        bool pseudo_likelihood, agreement;
     } monitor;
     const char *yaml;           /* the job with defaults filled in and absolute paths; it parses to an equal job */
     const struct hm_node *tree; /* private to job/ */

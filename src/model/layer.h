@@ -47,6 +47,10 @@ static inline int hm_layer_learnt_terms(const hm_layer *layer) {
 /* Of units that `are_grouped`. */
 static inline int64_t hm_layer_sites(const hm_layer *layer) { return layer->size / layer->states; }
 
+static inline int64_t hm_layer_site_size(const hm_layer *layer) {
+    return layer->units->are_grouped ? layer->states : 1;
+}
+
 static inline hm_domain hm_layer_domain(const hm_layer *layer) {
     return layer->units->have_ways ? (hm_domain){0, (float)layer->states, true} : layer->units->domain;
 }

@@ -59,6 +59,13 @@ int64_t hm_model_widest_layer(const hm_model *model) {
     return widest;
 }
 
+float hm_model_largest_weight(const hm_model *model) {
+    float largest = 0;
+    for (int i = 0; i < model->connection_count; i++)
+        largest = fmaxf(largest, hm_weights_largest(model->connections[i].weights));
+    return largest;
+}
+
 static bool is_parameter(const hm_entry *entry) { return strncmp(entry->name, "/model/", strlen("/model/")) == 0; }
 
 int64_t hm_model_parameter_count(const hm_model *model) {

@@ -30,6 +30,7 @@ bool hm_model_refresh(hm_model *model);
 int hm_model_find_layer(const hm_model *model, const char *name);
 int64_t hm_model_side_size(const hm_model *model, hm_side side);
 int64_t hm_model_widest_layer(const hm_model *model);
+float hm_model_largest_weight(const hm_model *model);
 int64_t hm_model_parameter_count(const hm_model *model);
 /* Equal for models whose parameters have the same bits. */
 HM_MUST_CHECK hm_status hm_model_digest(const hm_model *model, uint64_t *digest, hm_error *error);

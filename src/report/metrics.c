@@ -31,19 +31,37 @@ static json_t *ladder_of(const hm_ladder_reading *ladder) {
                      betas, "taken_at", updates);
 }
 
+static json_t *split_of(const hm_measurement *measurement, int split) {
+    const hm_readings *readings = measurement->splits[split];
+    const hm_tracking *tracking = measurement->tracking;
+    return json_pack("{so so so so* so*}", "free_energy", hm_json_number(readings->free_energy), "reconstruction_error",
+                     hm_json_number(readings->reconstruction_error), "hidden_activity",
+                     hm_json_number(readings->hidden_activity), "pseudo_likelihood",
+                     isnan(readings->pseudo_likelihood) ? NULL : hm_json_number(readings->pseudo_likelihood),
+                     "log_likelihood", tracking ? hm_json_number(tracking->likelihoods[split]) : NULL);
+}
+
+static void add_tracking(json_t *line, const hm_tracking *tracking) {
+    const hm_tracked *log_z = &tracking->log_z;
+    json_object_set_new(line, "log_z",
+                        json_pack("{so so* sb ss*}", "value", hm_json_number(log_z->value), "effective_chains",
+                                  isnan(log_z->effective_chains) ? NULL : hm_json_number(log_z->effective_chains),
+                                  "trusted", !log_z->doubt, "doubt", log_z->doubt));
+    if (tracking->best_update) json_object_set_new(line, "best_update", json_integer(tracking->best_update));
+}
+
 static char *line_of(const hm_measurement *measurement) {
     json_t *line =
         json_pack("{sI si so so so so}", "update", (json_int_t)measurement->update, "stage", measurement->stage,
                   "epoch", hm_json_number(measurement->epoch), "rate", hm_json_number(measurement->rate), "seconds",
                   hm_json_number(measurement->seconds), "largest_weight", hm_json_number(measurement->largest_weight));
-    for (int split = 0; split < HM_SPLITS; split++) {
-        const hm_readings *readings = measurement->splits[split];
-        if (!readings) continue;
-        json_object_set_new(line, hm_split_names[split],
-                            json_pack("{so so so}", "free_energy", hm_json_number(readings->free_energy),
-                                      "reconstruction_error", hm_json_number(readings->reconstruction_error),
-                                      "hidden_activity", hm_json_number(readings->hidden_activity)));
-    }
+    for (int split = 0; split < HM_SPLITS; split++)
+        if (measurement->splits[split]) json_object_set_new(line, hm_split_names[split], split_of(measurement, split));
+    if (measurement->agreement)
+        json_object_set_new(line, "agreement",
+                            json_pack("{so so}", "means", hm_json_number(measurement->agreement->means), "pairs",
+                                      hm_json_number(measurement->agreement->pairs)));
+    if (measurement->tracking) add_tracking(line, measurement->tracking);
     if (measurement->ladder.rungs) json_object_set_new(line, "ladder", ladder_of(&measurement->ladder));
     char *text = json_dumps(line, JSON_REAL_PRECISION(7));
     json_decref(line);

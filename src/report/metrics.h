@@ -1,15 +1,24 @@
 /* metrics.jsonl: one line for each measurement. Every call is local. */
 #pragma once
 #include "evaluate/monitor.h"
+#include "evaluate/tracker.h"
 #include "infer/ladder.h"
 #include "report/json.h"
+
+typedef struct {
+    hm_tracked log_z;
+    double likelihoods[HM_SPLITS]; /* NaN where a split has none */
+    int64_t best_update;           /* by the validation rows, in this stage; 0 for none */
+} hm_tracking;
 
 typedef struct {
     int64_t update; /* over all stages */
     int stage;
     double epoch, rate, seconds, largest_weight;
-    const hm_readings *splits[HM_SPLITS]; /* NULL where not measured */
-    hm_ladder_reading ladder;             /* without rungs, unless the sampler tempers */
+    const hm_readings *splits[HM_SPLITS]; /* these three are NULL where not measured */
+    const hm_agreement *agreement;
+    const hm_tracking *tracking;
+    hm_ladder_reading ladder; /* without rungs, unless the sampler tempers */
 } hm_measurement;
 
 /* Appends a line, and adds its bytes to `length`. */

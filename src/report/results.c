@@ -16,6 +16,9 @@ static void describe_annealing(FILE *out, const json_t *result, const json_t *lo
     fprintf(out, "                  AIS with %lld chains of %lld steps, %.0f of them effective; in reverse %.3f\n",
             hm_json_get_integer(result, "chains"), hm_json_get_integer(result, "steps"),
             hm_json_get_number(log_z, "effective_chains"), hm_json_get_number(log_z, "reverse"));
+    if (json_object_get(result, "models"))
+        fprintf(out, "                  along the training path, through %lld archived models\n",
+                hm_json_get_integer(result, "models"));
 }
 
 void hm_describe_evaluation(FILE *out, const json_t *result) {

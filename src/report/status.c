@@ -8,6 +8,12 @@ enum { RUN, STATE, PROGRESS, TIME_LEFT, RECONSTRUCTION, LIKELIHOOD, SLURM, COLUM
 static const char *const HEADINGS[COLUMNS] = {
     "run", "state", "progress", "time left", "reconstruction", "log-likelihood", "SLURM"};
 
+static const char *tracked_cell(hm_arena *arena, const json_t *metrics, const char *split) {
+    const double value = hm_json_get_number(json_object_get(metrics, split), "log_likelihood");
+    const bool trusted = json_is_true(json_object_get(json_object_get(metrics, "log_z"), "trusted"));
+    return isnan(value) ? "-" : hm_format(arena, "%.2f %s, tracked%s", value, split, trusted ? "" : ", in doubt");
+}
+
 static const char *likelihood_cell(hm_arena *arena, const json_t *evaluation) {
     const double value = hm_json_get_number(json_object_get(evaluation, "log_likelihood"), "value");
     const bool converged = json_is_true(json_object_get(json_object_get(evaluation, "log_z"), "converged"));
@@ -37,7 +43,8 @@ static void fill_cells(hm_arena *arena, const json_t *run, const char *cells[COL
     cells[PROGRESS] = updates ? hm_format(arena, "%lld%% of %lld", 100 * update / updates, updates) : "-";
     cells[TIME_LEFT] = left > 0 ? hm_duration_text(arena, left) : "-";
     cells[RECONSTRUCTION] = isnan(error) ? "-" : hm_format(arena, "%.4g %s", error, split);
-    cells[LIKELIHOOD] = likelihood_cell(arena, json_object_get(run, "evaluation"));
+    const json_t *evaluation = json_object_get(run, "evaluation");
+    cells[LIKELIHOOD] = evaluation ? likelihood_cell(arena, evaluation) : tracked_cell(arena, metrics, split);
     cells[SLURM] = slurm_cell(arena, json_object_get(run, "slurm"));
 }
 

@@ -11,6 +11,7 @@
 #include "evaluate/counts.h"
 #include "evaluate/exact.h"
 #include "evaluate/scorer.h"
+#include "run/archive_path.h"
 #include "run/inputs.h"
 #include "run/keeper.h"
 
@@ -31,12 +32,31 @@ static bool is_exact(const hm_evaluation *evaluation) {
     return !evaluation->ais.chains && !evaluation->ais.steps && hm_exact_log2_cost(evaluation->model) <= HM_EXACT_QUICK;
 }
 
+static bool asks_for_path(const hm_evaluation *evaluation) { return strcmp(evaluation->method, "path") == 0; }
+
+static hm_status find_path(hm_arena *arena, const hm_evaluation *evaluation, hm_archive_path *found, hm_error *error) {
+    const bool falls_back = strcmp(evaluation->method, "auto") == 0 && !is_exact(evaluation);
+    const bool takes = (falls_back || asks_for_path(evaluation)) && hm_model_layer_with_lengths(evaluation->model) < 0;
+    HM_TRY(hm_archive_path_find(arena, takes ? evaluation->archive : NULL, evaluation->update, found, error));
+    found->path.is_fallback = falls_back;
+    if (found->path.count || !asks_for_path(evaluation)) return HM_OK;
+    return hm_fail(
+        error, HM_BAD_INPUT,
+        "%s: the method path needs earlier models in the run's archive; train with `checkpoint.archive` set to "
+        "a twentieth of the updates or so, or use the method ais",
+        evaluation->file);
+}
+
 hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error) {
     const char *method = evaluation->method;
     const hm_ais_settings *ais = &evaluation->ais;
-    if (strcmp(method, "auto") != 0 && strcmp(method, "exact") != 0 && strcmp(method, "ais") != 0)
-        return hm_fail(error, HM_BAD_INPUT, "the method is auto, exact or ais, not \"%s\"", method);
+    if (strcmp(method, "auto") != 0 && strcmp(method, "exact") != 0 && strcmp(method, "ais") != 0 &&
+        !asks_for_path(evaluation))
+        return hm_fail(error, HM_BAD_INPUT, "the method is auto, exact, ais or path, not \"%s\"", method);
     HM_TRY(hm_model_needs_energy(evaluation->model, "a likelihood", error));
+    if (asks_for_path(evaluation) && hm_model_layer_with_lengths(evaluation->model) >= 0)
+        return hm_fail(error, HM_BAD_INPUT,
+                       "the method path does not take replicated_softmax units; use the method ais");
     if (is_exact(evaluation) && (ais->chains || ais->steps))
         return hm_fail(error, HM_BAD_INPUT, "the exact method has no chains or steps");
     if (is_exact(evaluation)) HM_TRY(hm_exact_check(evaluation->model, error));
@@ -48,7 +68,8 @@ hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error) 
 }
 
 static json_t *result_of_annealing(const hm_estimate *estimate) {
-    return json_pack("{ss sI sI s{so so so so so so so sb sb ss*}}", "method", "ais", "chains",
+    return json_pack("{ss so* sI sI s{so so so so so so so sb sb ss*}}", "method", estimate->models ? "path" : "ais",
+                     "models", estimate->models ? json_integer(estimate->models) : NULL, "chains",
                      (json_int_t)estimate->chains, "steps", (json_int_t)estimate->steps, "log_z", "value",
                      hm_json_number(estimate->value), "low", hm_json_number(estimate->low), "high",
                      hm_json_number(estimate->high), "effective_chains", hm_json_number(estimate->effective_chains),
@@ -91,8 +112,8 @@ static json_t *result_of_rows(const hm_evaluation *evaluation, hm_average weight
                                                                 : "file");
 }
 
-static hm_status compute(const hm_context *context, const hm_evaluation *evaluation, const char *progress_file,
-                         json_t **result, hm_error *error) {
+static hm_status compute(const hm_context *context, hm_arena *arena, const hm_evaluation *evaluation,
+                         const char *progress_file, json_t **result, hm_error *error) {
     const hm_cluster *cluster = &context->cluster;
     hm_keeper keeper = hm_keeper_new(context, progress_file, evaluation->job->checkpoint.every.seconds);
     hm_estimate estimate = {0};
@@ -106,8 +127,12 @@ static hm_status compute(const hm_context *context, const hm_evaluation *evaluat
         *result = result_of_summing(estimate.value);
     } else {
         const bool bounds = weight.count && !hm_model_is_continuous(evaluation->model, HM_VISIBLE);
-        HM_TRY(hm_ais_log_z(cluster, evaluation->model, evaluation->data, bounds ? weight.largest : -INFINITY,
-                            evaluation->ais, &keeper.supervisor, &estimate, error));
+        hm_archive_path archive;
+        HM_TRY(hm_agree(context, find_path(arena, evaluation, &archive, error), error));
+        HM_TRY(hm_archive_path_share(context, arena, &archive, error));
+        HM_TRY(hm_ais_log_z_along(cluster, evaluation->model, &archive.path, evaluation->data,
+                                  bounds ? weight.largest : -INFINITY, evaluation->ais, &keeper.supervisor, &estimate,
+                                  error));
         *result = result_of_annealing(&estimate);
     }
     HM_TRY(check_log_z(evaluation, estimate.value, error));
@@ -156,6 +181,11 @@ static hm_status stem_of(hm_arena *arena, const hm_evaluation *evaluation, const
     const char *settings = hm_format(arena, "%s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64 " %d",
                                      hm_version(), ais->chains, ais->steps, ais->seed, evaluation->job->data_seed,
                                      data ? hm_dataset_fingerprint(data) : 0, evaluation->preprocessed);
+    hm_archive_path archive;
+    HM_TRY(find_path(arena, evaluation, &archive, error));
+    if (archive.path.count)
+        settings = hm_format(arena, "%s %s %" PRIu64, settings, evaluation->method,
+                             XXH3_64bits(archive.updates, (size_t)archive.path.count * sizeof *archive.updates));
     *stem = hm_format(arena, "%s/%016" PRIx64 "-%s-%016" PRIx64, evaluation->directory, digest,
                       is_exact(evaluation) ? "exact" : "ais", XXH3_64bits(settings, strlen(settings)));
     return hm_arena_check(arena, error);
@@ -219,6 +249,8 @@ static hm_status keep_result(hm_arena *arena, json_t *result, bool known, const 
 static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_evaluation *evaluation, json_t **result,
                         hm_error *error) {
     const char *stem = NULL;
+    /* A path that is missing is refused before anything is written. */
+    HM_TRY(hm_on_root(context, find_path(arena, evaluation, &(hm_archive_path){0}, error), error));
     HM_TRY(hm_on_root(context, find_stem(context, arena, evaluation, &stem, error), error));
     HM_TRY(hm_share_text(context, arena, &stem, error));
     if (stem && hm_is_root(context)) *result = load_result(hm_format(arena, "%s.json", stem));
@@ -228,7 +260,7 @@ static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_eva
     if (!known && hm_model_layer_with_lengths(evaluation->model) >= 0)
         HM_TRY(compute_for_counts(context, arena, evaluation, progress_file, result, error));
     else if (!known)
-        HM_TRY(compute(context, evaluation, progress_file, result, error));
+        HM_TRY(compute(context, arena, evaluation, progress_file, result, error));
     json_object_set_new(*result, "model", hm_json_path(evaluation->file));
     json_object_set_new(*result, "update", json_integer(evaluation->update));
     if (evaluation->data) json_object_set_new(*result, "data", hm_json_path(evaluation->data_name));
@@ -263,7 +295,9 @@ static void learn(knowledge *known, const json_t *estimate, int64_t steps) {
 
 static void learn_from_file(const char *path, const hm_lengths *lengths, knowledge *known) {
     json_t *result = load_result(path), *estimate = NULL;
-    const int64_t steps = hm_json_get_integer(result, "steps");
+    /* The path finds modes that any length of plain AIS misses. */
+    const int64_t steps =
+        hm_json_get_integer(result, "steps") + (json_object_get(result, "models") ? HM_AIS_MOST_STEPS : 0);
     size_t i = 0;
     if (!lengths) learn(known, json_object_get(result, "log_z"), steps);
     json_array_foreach (json_object_get(result, "by_length"), i, estimate) {

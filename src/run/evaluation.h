@@ -8,7 +8,7 @@
 typedef struct {
     const hm_job *job;
     const hm_model *model;
-    const char *method; /* auto, exact or ais */
+    const char *method; /* auto, exact, ais or path */
     hm_ais_settings ais;
     const hm_dataset *data; /* NULL for log Z alone */
     const char *data_name;
@@ -16,9 +16,10 @@ typedef struct {
     const char *file;  /* the model's */
     int64_t update;
     const char *directory; /* for results and progress; NULL to keep none */
+    const char *archive;   /* with earlier models of its training; or NULL */
 } hm_evaluation;
 
-/* Entry `index` of the job's `evaluate`, without its last three fields. */
+/* Entry `index` of the job's `evaluate`, without its last four fields. */
 hm_evaluation hm_evaluation_of_job(const hm_job *job, int index, const hm_model *model, const hm_dataset *splits);
 /* Local. Whether it can be done. */
 HM_MUST_CHECK hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error);

@@ -19,6 +19,7 @@ hm_folder hm_folder_at(hm_arena *arena, const char *root) {
         .root = root,
         .job = hm_format(arena, "%s/job.yaml", root),
         .model = hm_format(arena, "%s/model.h5", root),
+        .best = hm_format(arena, "%s/archive/best.h5", root),
         .metrics = hm_format(arena, "%s/metrics.jsonl", root),
         .state = hm_format(arena, "%s/state.json", root),
         .origin = hm_format(arena, "%s/origin.txt", root),

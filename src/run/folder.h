@@ -4,7 +4,7 @@
 #include "base/shape.h"
 
 typedef struct {
-    const char *root, *job, *model, *metrics, *state, *origin, *lock;
+    const char *root, *job, *model, *best, *metrics, *state, *origin, *lock;
     const char *checkpoints, *archive, *evaluations, *slurm;
 } hm_folder;
 

@@ -10,6 +10,7 @@
 #include "run/inheritance.h"
 #include "run/initial.h"
 #include "run/length_limits.h"
+#include "run/selection.h"
 #include "run/stage_rules.h"
 
 int64_t hm_planned_updates(const hm_training_plan *plan, int stages) {
@@ -45,7 +46,9 @@ static hm_status measure_stages(const hm_context *context, hm_training_plan *pla
         HM_TRY(hm_check_tempering(&plan->model, stage, error));
         HM_TRY(check_trials(&plan->model, stage, train->rows, error));
         HM_TRY(hm_check_penalties(&plan->model, stage, error));
+        HM_TRY(hm_selection_check(plan, i, error));
         hm_arena trial = {0};
+        hm_selection_new(&trial, context, plan, i, &(hm_registry){.arena = &trial});
         hm_trainer_new(&trial, &context->cluster, &plan->model, train, &plan->job, i);
         if (lasting + trial.bytes > plan->bytes) plan->bytes = lasting + trial.bytes;
         hm_arena_free(&trial);
@@ -56,11 +59,19 @@ static hm_status measure_stages(const hm_context *context, hm_training_plan *pla
     return HM_OK;
 }
 
+static bool will_archive(const hm_training_plan *plan) {
+    const int64_t every = plan->job.checkpoint.archive;
+    return plan->job.stage_count > 1 || (every && every < hm_planned_updates(plan, plan->job.stage_count));
+}
+
 static hm_status check_evaluations(const hm_training_plan *plan, hm_error *error) {
     for (int i = 0; i < plan->job.evaluation_count; i++) {
         const hm_job_evaluation *asked = &plan->job.evaluations[i];
         const hm_evaluation evaluation = hm_evaluation_of_job(&plan->job, i, &plan->model, plan->inputs.splits);
-        const hm_status status = hm_evaluation_check(&evaluation, error);
+        hm_status status = hm_evaluation_check(&evaluation, error);
+        if (status == HM_OK && strcmp(asked->method, "path") == 0 && !will_archive(plan))
+            status = hm_fail(error, HM_BAD_INPUT,
+                             "the method path needs `checkpoint.archive`, such as a twentieth of the updates");
         if (status == HM_OK) continue;
         hm_error_prefix(error, "%s", asked->place);
         return status;

@@ -140,6 +140,7 @@ hm_evaluation hm_run_evaluation(const hm_run *run, int index) {
     hm_evaluation evaluation = hm_evaluation_of_job(&run->plan.job, index, &run->plan.model, run->plan.inputs.splits);
     evaluation.file = run->folder.model;
     evaluation.update = run->position.update;
+    evaluation.archive = run->folder.archive;
     evaluation.directory = run->folder.evaluations;
     return evaluation;
 }

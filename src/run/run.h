@@ -36,6 +36,9 @@ HM_MUST_CHECK hm_status hm_run_stage(hm_run *run, int index, hm_error *error);
 /* checkpoint.c. What a checkpoint holds of the run itself. */
 void hm_run_register(hm_run *run, hm_registry *state);
 HM_MUST_CHECK hm_status hm_run_save_model(hm_run *run, const char *path, hm_error *error);
+/* A model that the run had at another position. */
+HM_MUST_CHECK hm_status hm_run_save_other(hm_run *run, const char *path, const hm_model *model, hm_position position,
+                                          hm_error *error);
 HM_MUST_CHECK hm_status hm_run_archive(hm_run *run, hm_error *error);
 /* Writes a checkpoint, reads it back, and only then deletes the oldest. */
 HM_MUST_CHECK hm_status hm_run_checkpoint(hm_run *run, const hm_registry *state, hm_error *error);

@@ -11,9 +11,18 @@
 
 static hm_status find_archived(hm_arena *arena, const hm_folder *folder, const char *at, const char **file,
                                hm_error *error) {
+    if (strcmp(at, "best") == 0) {
+        *file = folder->best;
+        if (hm_exists(*file)) return HM_OK;
+        return hm_fail(error, HM_BAD_INPUT,
+                       "%s: has no best model; one is saved with the checkpoints of a stage that has `track` or "
+                       "`patience`, and validation rows",
+                       folder->root);
+    }
     char *end = NULL;
     const int64_t update = strtoll(at, &end, 10);
-    if (end == at || *end) return hm_fail(error, HM_BAD_INPUT, "--at takes the number of an update, not \"%s\"", at);
+    if (end == at || *end)
+        return hm_fail(error, HM_BAD_INPUT, "--at takes the number of an update or best, not \"%s\"", at);
     *file = hm_file_of_update(arena, folder->archive, update);
     if (!hm_exists(*file)) *file = hm_file_of_update(arena, folder->checkpoints, update);
     if (hm_exists(*file)) return HM_OK;

@@ -4,8 +4,7 @@
 #include "base/clock.h"
 #include "learn/schedule.h"
 #include "learn/trainer.h"
-#include "report/metrics.h"
-#include "run/run.h"
+#include "run/selection.h"
 
 enum { FEWEST_UPDATES_BETWEEN_READINGS = 100, MOST_UPDATES_BETWEEN_READINGS = 1000 };
 
@@ -13,6 +12,8 @@ typedef struct {
     hm_run *run;
     hm_trainer *trainer;
     hm_monitor *monitors[HM_SPLITS];
+    hm_comparer *comparer;   /* NULL unless the job asks for it */
+    hm_selection *selection; /* likewise */
     int64_t monitor_every;
     double clock_start; /* such that the run has trained for hm_now() - clock_start */
     double saved_at;
@@ -24,7 +25,6 @@ static bool is_multiple(int64_t update, int64_t interval) { return interval > 0 
 static hm_status record_readings(stage *self, hm_error *error) {
     hm_run *run = self->run;
     const hm_trainer *trainer = self->trainer;
-    const hm_model *model = &run->plan.model;
     hm_readings readings[HM_SPLITS] = {0};
     hm_measurement measurement = {
         .update = run->position.update,
@@ -32,16 +32,17 @@ static hm_status record_readings(stage *self, hm_error *error) {
         .epoch = (double)trainer->update * (double)trainer->batch / (double)trainer->loader.data->rows,
         .rate = hm_schedule_at(&trainer->stage->optimizer.rate, trainer->update - 1, trainer->updates),
         .seconds = hm_now() - self->clock_start,
+        .largest_weight = hm_model_largest_weight(&run->plan.model),
     };
-    for (int i = 0; i < model->connection_count; i++)
-        measurement.largest_weight =
-            fmax(measurement.largest_weight, hm_weights_largest(model->connections[i].weights));
     for (int split = 0; split < HM_SPLITS; split++) {
         if (!self->monitors[split]) continue;
         HM_TRY(hm_monitor_read(self->monitors[split], &readings[split], error));
         measurement.splits[split] = &readings[split];
     }
     if (trainer->sampler.ladder) measurement.ladder = hm_ladder_read(trainer->sampler.ladder);
+    const hm_agreement agreement = self->comparer ? hm_comparer_read(self->comparer) : (hm_agreement){0};
+    measurement.agreement = self->comparer ? &agreement : NULL;
+    HM_TRY(hm_selection_read(self->selection, run, &measurement, error));
     snprintf(self->detail, sizeof self->detail, "epoch %.0f, reconstruction error %.4g", measurement.epoch,
              readings[HM_TRAIN].reconstruction_error);
     HM_TRY(hm_on_root(run->context, hm_lock_confirm(run->lock, error), error));
@@ -51,8 +52,20 @@ static hm_status record_readings(stage *self, hm_error *error) {
 
 static hm_status checkpoint(stage *self, hm_error *error) {
     self->run->seconds = hm_now() - self->clock_start;
+    HM_TRY(hm_selection_save(self->selection, self->run, error));
     HM_TRY(hm_run_checkpoint(self->run, &self->trainer->state, error));
     self->saved_at = hm_now();
+    return HM_OK;
+}
+
+/* Updates that are left are counted as done, so later stages keep their numbers. */
+static hm_status finish(stage *self, hm_error *error) {
+    hm_run *run = self->run;
+    const int64_t left = self->trainer->updates - self->trainer->update;
+    if (left) hm_note(run->context, "out of patience; skipping the stage's last %" PRId64 " updates", left);
+    HM_TRY(hm_selection_finish(self->selection, run, error));
+    run->position.stage_update = self->trainer->update += left;
+    run->position.update += left;
     return HM_OK;
 }
 
@@ -92,9 +105,11 @@ static hm_status train(stage *self, hm_error *error) {
         run->position.stage_update = ++trainer->update;
         const int64_t update = ++run->position.update;
 
-        const bool ends = trainer->update == trainer->updates;
+        const bool is_last = trainer->update == trainer->updates;
+        if (is_last || is_multiple(trainer->update, self->monitor_every)) HM_TRY(record_readings(self, error));
+        const bool ends = is_last || hm_selection_is_out_of_patience(self->selection);
         const bool stops = votes.stop || update == run->stop_after;
-        if (ends || is_multiple(trainer->update, self->monitor_every)) HM_TRY(record_readings(self, error));
+        if (ends) HM_TRY(finish(self, error));
         if (ends || is_multiple(update, job->checkpoint.archive)) HM_TRY(hm_run_archive(run, error));
         if (ends || stops || votes.save || is_multiple(update, job->checkpoint.every.updates))
             HM_TRY(checkpoint(self, error));
@@ -114,7 +129,13 @@ static hm_status prepare(hm_arena *arena, int index, stage *self, hm_error *erro
     for (int split = HM_TRAIN; split <= HM_VALID; split++)
         if (splits[split].rows)
             self->monitors[split] = hm_monitor_new(arena, cluster, &plan->model, &splits[split], plan->job.monitor.rows,
-                                                   plan->job.data_seed);
+                                                   plan->job.monitor.pseudo_likelihood, plan->job.data_seed);
+    HM_TRY(hm_arena_check(arena, error));
+    if (plan->job.monitor.agreement)
+        self->comparer = hm_comparer_new(
+            arena, cluster, hm_monitor_rows(self->monitors[HM_TRAIN]),
+            (hm_batch_share){trainer->statistics->batches[HM_NEGATIVE], trainer->statistics->rows[HM_NEGATIVE]});
+    self->selection = hm_selection_new(arena, run->context, plan, index, &trainer->state);
     HM_TRY(hm_arena_check(arena, error));
 
     if (index < run->position.stages_begun) {
@@ -125,6 +146,7 @@ static hm_status prepare(hm_arena *arena, int index, stage *self, hm_error *erro
         run->position.stages_begun = index + 1;
         run->position.stage_update = 0;
         HM_TRY(hm_trainer_start(trainer, error));
+        hm_selection_start(self->selection);
     }
     hm_run_register(run, &trainer->state);
     const int64_t epoch = hm_divide_up(splits[HM_TRAIN].rows, trainer->batch);

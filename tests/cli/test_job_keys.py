@@ -91,6 +91,9 @@ CHANGES = [
     ("checkpoint.archive", 7, [], saved_files),
     ("monitor.every", 7, [], measurements),
     ("monitor.rows", 7, [], measurements),
+    ("stages.0.track.method", "ais", ["stages.0.track=auto"], measurements),
+    ("stages.0.track.chains", 33, ["stages.0.track={chains: 32, steps: 2}"], measurements),
+    ("stages.0.track.steps", 3, ["stages.0.track={chains: 32, steps: 2}"], measurements),
 ]
 # Keys that leave no choice yet.
 REFUSED = {
@@ -129,6 +132,8 @@ TESTED_BY_NAME += [
 ]
 TESTED_BY_NAME += [f"{INPUT}.alphabet"]  # in test_states.py
 TESTED_BY_NAME += ["data.memory"]  # in test_streaming.py
+# test_tracking.py has these.
+TESTED_BY_NAME += ["stages.0.patience", "monitor.pseudo_likelihood", "monitor.agreement"]
 # test_splits.py has these.
 TESTED_BY_NAME += [
     f"data.{split}.{key}" for split in ("valid", "test") for key in ("folds", "fold", "stratify", "group")

@@ -22,7 +22,8 @@ START_TEST(defaults_are_filled_in) {
                                "  sampler: {method: pcd, sweeps: 10, chains: 128}\n"
                                "  optimizer:\n    method: sgd\n    rate: {from: 0.2, to: 0, shape: linear}\n"
                                "    momentum: 0\n    weight_decay: 0.0002\n"
-                               "evaluate: []\ncheckpoint: {every: 10m, keep: 3}\nmonitor: {rows: 512}\n");
+                               "evaluate: []\ncheckpoint: {every: 10m, keep: 3}\nmonitor: {rows: 512, "
+                               "pseudo_likelihood: false, agreement: false}\n");
     ck_assert(job.stage_count == 1 && job.stages->updates == 0 && job.evaluation_count == 0);
     assert_schedule(job.stages->sampler.sweeps, (hm_schedule){.from = 10, .to = 10});
     assert_schedule(job.stages->optimizer.rate, (hm_schedule){.from = 0.2});

@@ -18,6 +18,7 @@ static hm_status evaluate_saved(const hm_context *context, const hm_saved *saved
         .file = saved->file,
         .update = saved->snapshot.position.update,
         .directory = saved->folder.evaluations,
+        .archive = saved->folder.archive,
     };
     if (evaluation.data) HM_TRY(hm_saved_needs_inputs(saved, error));
     HM_TRY(hm_evaluation_check(&evaluation, error));

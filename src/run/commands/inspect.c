@@ -55,6 +55,7 @@ static hm_status inspect_folder(const hm_context *context, hm_arena *arena, cons
     const char *const directories[] = {folder.archive, folder.checkpoints};
     int files = hm_exists(folder.model);
     if (files) HM_TRY(inspect_file(context, folder.model, true, unsound, error));
+    if (hm_exists(folder.best)) HM_TRY(inspect_file(context, folder.best, false, unsound, error));
     for (size_t d = 0; d < HM_COUNT(directories); d++) {
         hm_updates saved;
         HM_TRY(hm_list_updates(arena, directories[d], &saved, error));
