@@ -1,0 +1,15 @@
+# A binary RBM with 23 hidden units, few enough for an exact likelihood. docs/results.md has it, and names the data.
+name: dna
+model:
+  pathways:
+    v:
+      layers: [{name: h, size: 23}]
+data:
+  train: {v: "${HARMONIUM_DATA}/binary-density/dna.train.data.gz"}
+  valid: {v: "${HARMONIUM_DATA}/binary-density/dna.valid.data.gz"}
+  test: {v: "${HARMONIUM_DATA}/binary-density/dna.test.data.gz"}
+stages:
+  - updates: 10000
+    sampler: {sweeps: 2}
+    optimizer: {rate: 0.5, weight_decay: 0}
+evaluate: [exact]
