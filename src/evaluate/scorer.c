@@ -36,16 +36,25 @@ hm_status hm_log_weights_of_rows(hm_arena *arena, const hm_cluster *cluster, con
     return HM_OK;
 }
 
+/* The patches of a record are not independent, so their mean is one value, which weighs as much as they all do. */
 hm_status hm_average_rows(const hm_dataset *data, double *values, hm_average *average, hm_error *error) {
     hm_arena scratch = {0};
-    double *weights = data->weights ? HM_NEW(&scratch, double, data->rows) : NULL;
+    const int64_t patches = hm_max(1, data->patches);
+    double *weights = HM_NEW(&scratch, double, data->rows / patches), largest = -INFINITY;
     HM_TRY(hm_arena_check(&scratch, error));
-    int64_t whole = 0;
-    for (int64_t r = 0; r < data->rows; r++) {
-        if (weights) weights[whole] = hm_dataset_weight(data, r);
-        if (!isnan(values[r])) values[whole++] = values[r];
+    int64_t records = 0, rows = 0;
+    for (int64_t first = 0; first < data->rows; first += patches) {
+        double sum = 0;
+        int64_t whole = 0;
+        for (const double *value = values + first; value < values + first + patches; value++)
+            if (!isnan(*value)) sum += *value, whole++, largest = fmax(largest, *value);
+        if (!whole) continue;
+        weights[records] = hm_dataset_weight(data, first) * (double)whole;
+        values[records++] = sum / (double)whole;
+        rows += whole;
     }
-    *average = whole ? hm_average_of(values, weights, whole) : (hm_average){0};
+    const hm_average mean = rows ? hm_average_of(values, weights, records) : (hm_average){0};
+    *average = (hm_average){mean.value, mean.standard_error, rows ? largest : 0, rows};
     hm_arena_free(&scratch);
     return HM_OK;
 }

@@ -235,6 +235,16 @@ def test_patches_go_by_their_pictures(work):
     np.testing.assert_array_equal(fewer[:35], every[7:])
 
 
+def test_the_standard_error_of_patches_goes_by_their_pictures(work):
+    work.save(rows=(np.random.default_rng(1).random((8, 6, 6)) < np.linspace(0, 0.5, 8)[:, None, None]))
+    write_job(work, {"v": {"preprocess": [{"patches": {"size": [2, 2], "count": 30}}]}}, {"v": "rows.npy"})
+    train(work, "run")
+    means = work.array("score", "run", "--split", "train")[:, 1].reshape(8, 30).mean(1)
+    found = work.result("evaluate", "run", "--split", "train")["log_likelihood"]
+    assert (found["rows"], found["value"]) == (240, pytest.approx(means.mean(), abs=1e-5))
+    assert found["standard_error"] == pytest.approx(means.std(ddof=1) / 8**0.5, rel=1e-3)
+
+
 def test_rows_of_another_shape_are_refused(work):
     work.save(rows=binary_rows(20, 12).reshape(-1, 3, 4), turned=binary_rows(20, 12).reshape(-1, 4, 3))
     write_job(work, {"v": {}}, {"v": "rows.npy"}, test={"v": "turned.npy"})

@@ -98,7 +98,9 @@ def test_columns_in_another_order_are_refused(work):
     work.run("train", "job.yaml")
     assert "put them in order" in work.refusal("infer", "run", "--data", "other.csv", "-o", "out.npy")
     (work / "renamed.csv").write_text("A,B,d\n1,1,0\n")
-    assert 'is "d", but in the training data it is "c"' in work.refusal("score", "run", "--data", "renamed.csv", "-o", "out.npy")
+    assert 'is "d", but in the training data it is "c"' in work.refusal(
+        "score", "run", "--data", "renamed.csv", "-o", "out.npy"
+    )
     work.run("score", "run", "--data", "v={file: renamed.csv, columns: [A, B, d]}", "-o", "out.npy")
     ordered = work.array("infer", "run", "--data", "v={file: other.csv, columns: [a, b, c]}")
     np.testing.assert_array_equal(ordered[0], work.array("infer", "run", "--split", "train")[1])
