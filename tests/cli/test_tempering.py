@@ -73,3 +73,11 @@ def test_what_cannot_be_tempered_is_refused(small):
     assert "tempering needs an energy" in small.refusal(*sample, 4)
     assert "from 2 to 256" in small.refusal(*sample, 1)
     assert "free samples" in small.refusal(*sample, 4, "--split", "test")
+
+
+def test_trajectory_tempering_takes_counts_and_resumes(small):
+    job = ["train", "job.yaml", "model.pathways.v.input.units=replicated_softmax", "stages.0.sampler=ptt"]
+    small.run(*job)
+    small.run(*job, "output=stopped", "--stop-after", 7, status=75)
+    small.run("resume", "stopped")
+    assert small.bits("stopped") == small.bits()
