@@ -67,7 +67,7 @@ def rows_of(data: str, units: str, seed: int) -> Any:
     shares = rarity ** np.arange(count)
     patterns = (random.random((count, columns)) < 0.4)[random.choice(count, ROWS, p=shares / shares.sum())]
     if units == "gaussian":
-        return random.normal(patterns, 0.3 + 4 * noise).astype(np.float32)
+        return np.asarray(random.normal(patterns, 0.3 + 4 * noise), np.float32)
     bits = (patterns ^ (random.random((ROWS, columns)) < noise)).astype(np.int8)
     return 2 * bits - 1 if units == "spin" else bits
 
