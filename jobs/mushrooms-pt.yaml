@@ -1,4 +1,4 @@
-# Parallel tempering on clustered binary rows. docs/tempering.md compares the samplers on them.
+# Parallel tempering on clustered binary rows. docs/results.md compares the samplers on them.
 name: mushrooms-pt
 model:
   pathways:

@@ -1,4 +1,4 @@
-# Trajectory tempering on clustered binary rows. docs/tempering.md compares the samplers on them.
+# Trajectory tempering on clustered binary rows. docs/results.md compares the samplers on them.
 name: mushrooms-ptt
 model:
   pathways:
@@ -10,5 +10,5 @@ data:
   test: {v: "${HARMONIUM_DATA}/binary-density/mushrooms.test.data.gz"}
 stages:
   - updates: 20000
-    sampler: {method: ptt, sweeps: 1, chains: 64, temperatures: 16}
+    sampler: {method: ptt, sweeps: 2, chains: 64, temperatures: 24}
 evaluate: [{method: exact}]

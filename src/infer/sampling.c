@@ -79,9 +79,12 @@ done:
     return status;
 }
 
-static void start_ladders(hm_ladder *ladder, hm_range ladders, const hm_base *base, hm_key key) {
-    hm_ladder_reset(ladder, ladders);
-    hm_anneal_start(&ladder->replicas, base, key);
+/* One for each chain. Its replicas start at one draw, so they share a length. */
+static void start_ladders(hm_ladder *ladder, hm_batch *chains, const hm_base *base, hm_key key) {
+    hm_batch_draw_lengths(chains, hm_key_at(key, -1));
+    hm_anneal_start(chains, base, hm_key_at(key, -2));
+    hm_ladder_reset(ladder, chains->rows);
+    hm_replicas_fill(ladder, chains);
 }
 
 static void temper(hm_tempering *tempering, const hm_base *base, int64_t sweeps, bool adapts, hm_key key) {
@@ -93,17 +96,19 @@ static void temper(hm_tempering *tempering, const hm_base *base, int64_t sweeps,
 
 void hm_sample_tempered(hm_batch *chains, hm_tempering *tempering, const hm_base *base, int64_t sweeps, hm_key key) {
     hm_ladder *ladder = tempering->ladder;
-    start_ladders(ladder, chains->rows, base, hm_key_at(key, 3));
+    start_ladders(ladder, chains, base, key);
     temper(tempering, base, sweeps - 1, false, hm_key_at(key, 0));
     hm_replicas_gather(ladder, ladder->rungs - 1, chains);
     finish(chains, 1, key);
 }
 
-hm_travel hm_measure_travel(hm_tempering *tempering, const hm_base *base, int64_t sweeps, hm_key key) {
+hm_travel hm_measure_travel(hm_batch *chains, hm_tempering *tempering, const hm_base *base, int64_t sweeps,
+                            hm_key key) {
     hm_ladder *ladder = tempering->ladder;
     const int64_t replicas = HM_TRIAL_LADDERS * ladder->rungs;
     hm_ladder_space_evenly(ladder);
-    start_ladders(ladder, (hm_range){0, HM_TRIAL_LADDERS}, base, hm_key_at(key, -1));
+    hm_batch_move(chains, (hm_range){0, HM_TRIAL_LADDERS});
+    start_ladders(ladder, chains, base, key);
     for (int64_t length = sweeps ? sweeps : FEWEST_SWEEPS;; length *= 2) {
         temper(tempering, base, hm_max(FEWEST_SWEEPS, length / 2), true, key);
         hm_ladder_forget(ladder);

@@ -32,5 +32,5 @@ typedef struct {
     bool mixed;
 } hm_travel;
 
-/* Adapts the betas, and tries `sweeps` as hm_measure_mixing does. It takes HM_TRIAL_LADDERS ladders. */
-hm_travel hm_measure_travel(hm_tempering *tempering, const hm_base *base, int64_t sweeps, hm_key key);
+/* Adapts the betas, and tries `sweeps` as hm_measure_mixing does. It moves the chains to HM_TRIAL_LADDERS rows. */
+hm_travel hm_measure_travel(hm_batch *chains, hm_tempering *tempering, const hm_base *base, int64_t sweeps, hm_key key);

@@ -39,6 +39,8 @@ def test_the_same_bits_on_any_ranks_and_after_resuming(work, units):
         lengths = datasets(max((work / "run/checkpoints").iterdir()))["state/chains/v"].sum(axis=1).reshape(7, 5)
         assert (lengths == lengths[:, :1]).all()
         assert len(set(lengths[:, 0])) > 1
+        plain, tempered = (work.array("sample", "run", "--sweeps", 9, *more) for more in ([], ["--temperatures", 3]))
+        assert (tempered.sum(axis=1) == plain.sum(axis=1)).all()
 
 
 def test_samples_weigh_the_modes_where_plain_chains_do_not_mix(work):

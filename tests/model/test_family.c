@@ -199,6 +199,42 @@ START_TEST(each_samplers_chains_become_stationary) {
 }
 END_TEST
 
+/* Of a replica's state, which is its values over the deviations of whichever model weighs it. */
+static double log_weight_of_replica(const family *plain, hm_ladder *ladder, int rung) {
+    double values[MOST_IN_LAYER] = {0};
+    copy_row(&ladder->replicas.layers[HM_VISIBLE].state, ladder->replica_on[rung], values, false);
+    for (int i = 0; i < MOST_IN_LAYER; i++) values[i] *= exp(plain->layers[HM_VISIBLE].log_variance[i] / 2);
+    return family_log_weight(plain, values);
+}
+
+/* Sweeps of such small models would hide a wrong swap. Below the model is the base, or for ptt an earlier model. */
+START_TEST(swaps_are_judged_by_the_energy) {
+    const family plain = family_of_case(_i);
+    const family below[] = {{.layers = {CASES[_i].visible, CASES[_i].hidden}},
+                            random_family(CASES[_i].visible, CASES[_i].hidden, CASES[_i].spread)};
+    double row[1][MOST_IN_LAYER], largest = 0;
+    family_some_values(plain.layers, *row);
+    for (int earlier = 0; earlier < 2; earlier++) {
+        hm_model *model = model_of_family(&below[earlier]);
+        const hm_dataset data = dataset_of_family(model, row, 1, 1);
+        const char *stage = hm_format(&arena, "{sampler: {method: %s, chains: 1, temperatures: 2}}", earlier ? "ptt" : "pt");
+        hm_sampler *sampler = &trainer_for(&ALONE, model, &data, stage)->sampler;
+        hm_ladder *ladder = sampler->ladder;
+        hm_model_copy(model, model_of_family(&plain));
+        ladder->betas[0] = (float)earlier;
+        for (int round = 0; round < 20; round++) {
+            const double gain = log_weight_of_replica(&plain, ladder, 0) - log_weight_of_replica(&plain, ladder, 1) +
+                                log_weight_of_replica(&below[earlier], ladder, 1) -
+                                log_weight_of_replica(&below[earlier], ladder, 0);
+            sampler->type->advance(sampler, NULL, 1, hm_key_new(round, HM_FOR_TRAINING));
+            ck_assert_double_eq_tol(ladder->all_gains[0] + ladder->all_gains[1], round % 2 ? 0 : gain, 0.01);
+            largest = fmax(largest, fabs(gain));
+        }
+    }
+    ck_assert_double_gt(largest, 0.2);
+}
+END_TEST
+
 /* Far below 0 a rectified unit is nearly exponential, and far above it a Gaussian. */
 START_TEST(rectified_units_are_right_in_their_tails) {
     const double bias = (double[]){-1000, -30, -8.1, 1000}[_i];
@@ -237,6 +273,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, without_weights_annealing_is_exact, 0, WITH_ENERGY);
     tcase_add_loop_test(tests, each_samplers_step_is_the_gradient, 0, WITH_ENERGY);
     tcase_add_loop_test(tests, each_samplers_chains_become_stationary, 0, WITH_ENERGY);
+    tcase_add_loop_test(tests, swaps_are_judged_by_the_energy, 0, WITH_ENERGY);
     tcase_add_loop_test(tests, rectified_units_are_right_in_their_tails, 0, 4);
     tcase_add_loop_test(tests, fields_of_a_thousand_stay_finite, 0, HM_COUNT(CASES));
 }

@@ -54,7 +54,8 @@ static hm_status produce_conditioned(hm_producer *producer, hm_range rows, void 
 }
 
 static void choose_tempered_sweeps(const hm_context *context, sampling *self) {
-    const hm_travel travel = hm_measure_travel(&self->tempering, &self->base, self->sweeps, hm_key_at(self->key, 2));
+    const hm_travel travel =
+        hm_measure_travel(&self->batch, &self->tempering, &self->base, self->sweeps, hm_key_at(self->key, 2));
     self->sweeps = travel.sweeps;
     hm_note(context,
             "each sample takes %" PRId64 " sweeps; in the last half %d trial ladders made %" PRId64
