@@ -217,7 +217,8 @@ START_TEST(swaps_are_judged_by_the_energy) {
     for (int earlier = 0; earlier < 2; earlier++) {
         hm_model *model = model_of_family(&below[earlier]);
         const hm_dataset data = dataset_of_family(model, row, 1, 1);
-        const char *stage = hm_format(&arena, "{sampler: {method: %s, chains: 1, temperatures: 2}}", earlier ? "ptt" : "pt");
+        const char *stage =
+            hm_format(&arena, "{sampler: {method: %s, chains: 1, temperatures: 2}}", earlier ? "ptt" : "pt");
         hm_sampler *sampler = &trainer_for(&ALONE, model, &data, stage)->sampler;
         hm_ladder *ladder = sampler->ladder;
         hm_model_copy(model, model_of_family(&plain));
