@@ -1,7 +1,7 @@
-"""Format 1 stays readable, and fresh files are as docs/runs.md describes them.
+"""Every format stays readable, and fresh files are as docs/runs.md describes them.
 
-fixtures/format-1.h5 is the checkpoint of update 12 from `harmonium train job.yaml --stop-after 12`, for the job that
-it holds. It stands for users' files, so it is never made again: a new format gets a fixture of its own.
+Each fixtures/format-N.h5 is the checkpoint from `harmonium train job.yaml --stop-after 12`, for the job that it
+holds. It stands for users' files, so it is never made again: a new format gets a fixture of its own.
 """
 
 import json
@@ -94,3 +94,32 @@ def test_a_run_resumes_from_the_fixture(bench):
         trial.finish("resume", FIXTURE, "output=other", env=ENV, ranks=2)
         assert trial.state()["update"] == 20
         assert trial.bits() == trial.bits("other")
+
+
+def test_format_2_scores_rows_by_what_it_holds(bench):
+    """It has standardized and whitened Gaussian units, and classes."""
+    held, table = datasets(FIXTURES / "format-2.h5"), np.loadtxt(FIXTURES / "format-2.csv", str, delimiter=",")[1:]
+    step = {name.removeprefix("inputs/v/preprocess/"): values for name, values in held.items()}
+    standard = (table[:, :3].astype(float) - step["0/mean"]) / step["0/deviation"]
+    white = (standard - step["1/mean"]) @ step["1/axes"].T * step["1/gains"] @ step["1/axes"]
+    kind = table[:, 3:] == np.array(held["inputs/kind/words"].decode().split())
+    deviation = np.exp(held["model/layers/v/log_variance"] / 2)
+    fields = white / deviation @ held[f"model/{WEIGHT}"] + kind @ held["model/connections/kind-h/weight"]
+    expected = (((white - held["model/layers/v/bias"]) / deviation) ** 2).sum(1) / 2
+    expected -= kind @ held["model/layers/kind/bias"] + np.logaddexp(0, fields + held["model/layers/h/bias"]).sum(1)
+    columns = {"v": "x, y, z", "kind": "kind"}
+    data = [f'--data={name}={{file: "{FIXTURES}/format-2.csv", columns: [{each}]}}' for name, each in columns.items()]
+    with bench.trial() as trial:
+        trial.finish("score", FIXTURES / "format-2.h5", *data, "-o", "out.npy", env=ENV)
+        assert np.load(trial / "out.npy")[:, 0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_format_2_resumes_with_its_ladders_and_tracker(bench):
+    with bench.trial() as trial:
+        trial.finish("resume", FIXTURES / "format-2.h5", "output=run", "--stop-after", 13, env=ENV, status=STOPPED)
+        old, new = datasets(FIXTURES / "format-2.h5"), datasets(trial / checkpoint(13))
+        assert new["state/ladder/round"] == old["state/ladder/round"] + 1
+        for name in old:
+            if name.startswith(("inputs/", "state/best/", "state/track/chains/", "state/track/credits")):
+                np.testing.assert_array_equal(new[name], old[name], name)
+        trial.finish("resume", "run", env=ENV)
