@@ -27,5 +27,7 @@ typedef enum {
 hm_key hm_key_new(int64_t seed, hm_purpose purpose);
 /* An independent key for each `index`: a stage, an update, a sweep, a layer. */
 hm_key hm_key_at(hm_key key, int64_t index);
+/* Above 0 and below 1. */
+static inline double hm_uniform(hm_key key) { return ((double)(key.high >> 12) + 0.5) * 0x1p-52; }
 /* Where a random permutation of [0, count) takes `index`. */
 int64_t hm_permute(hm_key key, int64_t count, int64_t index);

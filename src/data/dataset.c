@@ -209,7 +209,9 @@ static bool measure_row(void *state, hm_loader *loader, hm_encoding encoding, hm
 
 hm_status hm_dataset_lengths(const hm_dataset *data, int layer, int32_t *by_row, int64_t *tally, hm_error *error) {
     hm_arena scratch = {0};
-    measuring self = {by_row, tally, 0, 0};
+    measuring self = {0};
+    self.by_row = by_row;
+    self.tally = tally;
     const hm_status status = visit(&scratch, data, layer, data->rows, measure_row, &self, error);
     hm_arena_free(&scratch);
     if (status != HM_OK || self.rows == data->rows) return status;

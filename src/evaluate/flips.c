@@ -95,16 +95,20 @@ void hm_flip_chain_start(hm_flip_chain *chain) {
     refresh(chain);
 }
 
-void hm_flip_sweep(hm_flip_chain *chain, double length, hm_key key) {
+double hm_flip_change(hm_flip_chain *chain, int64_t unit) {
     const hm_flip_model *model = chain->model;
-    for (int64_t j = 0; j < model->units; j++) {
-        const bool on = chain->on[j];
-        if (isnan(chain->changes[j]))
-            chain->changes[j] = (on ? -model->rises[j] : model->rises[j]) - chain->log_total +
-                                log_sum(chain->mass, model->factors[on] + j * model->words, model->words);
-        const double uniform = ((double)(hm_key_at(key, j).high >> 12) + 0.5) * 0x1p-52;
-        if (uniform * (1 + exp(fmin(-length * chain->changes[j], LARGEST_FLOAT_EXPONENT))) >= 1) continue;
-        turn(chain, j, !on);
+    const bool on = chain->on[unit];
+    if (isnan(chain->changes[unit]))
+        chain->changes[unit] = (on ? -model->rises[unit] : model->rises[unit]) - chain->log_total +
+                               log_sum(chain->mass, model->factors[on] + unit * model->words, model->words);
+    return chain->changes[unit];
+}
+
+void hm_flip_sweep(hm_flip_chain *chain, double length, hm_key key) {
+    for (int64_t j = 0; j < chain->model->units; j++) {
+        const double odds_against = exp(fmin(-length * hm_flip_change(chain, j), LARGEST_FLOAT_EXPONENT));
+        if (hm_uniform(hm_key_at(key, j)) * (1 + odds_against) >= 1) continue;
+        turn(chain, j, !chain->on[j]);
         refresh(chain);
     }
 }

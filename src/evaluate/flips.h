@@ -26,6 +26,8 @@ HM_MUST_CHECK hm_status hm_flip_model_of(hm_arena *arena, const hm_model *model,
 hm_flip_chain hm_flip_chain_new(hm_arena *arena, const hm_flip_model *model);
 /* Call after writing `on`. */
 void hm_flip_chain_start(hm_flip_chain *chain);
+/* What flipping a unit would add to f. */
+double hm_flip_change(hm_flip_chain *chain, int64_t unit);
 /* Draws each unit in turn, given the others. */
 void hm_flip_sweep(hm_flip_chain *chain, double length, hm_key key);
 

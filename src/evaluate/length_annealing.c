@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "evaluate/peaks.h"
 #include "infer/batch.h"
 
 enum { DEFAULT_CHAINS = 512, FIRST_STEPS = 1000, LENGTHENING = 3, LAST_STEPS = 27000 };
@@ -23,6 +24,7 @@ enum { LOG_WEIGHT, LARGEST_F, BY_LENGTH };
 typedef struct {
     const hm_cluster *cluster;
     const hm_flip_model *flips;
+    hm_peaks peaks;
     const hm_lengths *lengths;
     int64_t chain_count, seed;
     int64_t steps, leg, done; /* the run's length, and how far it is */
@@ -31,7 +33,7 @@ typedef struct {
     uint8_t *ends;
     int64_t *parents, *rows; /* the rising chain, and the row, from which it falls; no rows if the data has none */
     double *scratch;         /* two values each */
-    /* A round gives each thread one chain. */
+    /* A round gives each thread one chain, which is followed by its spare. */
     hm_flip_chain *chains;
     double *my_records;
     uint8_t *my_ends;
@@ -71,7 +73,8 @@ static void walk(const annealing *run, hm_flip_chain *chain, double top, int64_t
             record[BY_LENGTH + next] = record[LOG_WEIGHT] + (lengths[next] - from) * f;
         record[LOG_WEIGHT] += (to - from) * f;
         record[LARGEST_F] = fmax(record[LARGEST_F], f);
-        hm_flip_sweep(chain, to, hm_key_at(key, taken));
+        hm_jump(chain, chain + 1, &run->peaks, to, hm_key_at(key, 2 * taken));
+        hm_flip_sweep(chain, to, hm_key_at(key, 2 * taken + 1));
     }
 }
 
@@ -82,7 +85,7 @@ static hm_key key_of_leg(const annealing *run) {
 static void run_chain(annealing *run, int64_t index, int64_t slot) {
     const int64_t units = run->flips->units;
     const hm_key key = hm_key_at(hm_key_at(key_of_leg(run), 0), index), start = hm_key_at(key, 0);
-    hm_flip_chain *chain = &run->chains[slot];
+    hm_flip_chain *chain = &run->chains[2 * slot];
     for (int64_t j = 0; j < units; j++)
         chain->on[j] = run->leg == RISING    ? hm_key_at(start, j).high & 1
                        : run->leg == FALLING ? run->ends[run->parents[index] * units + j]
@@ -171,7 +174,7 @@ static hm_estimate judge_rows(const annealing *run, const hm_estimate *estimates
 
 /* Returns whether all have converged. */
 static bool judge(const annealing *run, hm_estimate *estimates) {
-    double largest_f = -INFINITY;
+    double largest_f = run->peaks.highest;
     for (int64_t which = 0; which < leg_count(run); which++)
         for (int64_t i = 0; i < run->chain_count; i++) largest_f = fmax(largest_f, record_of(run, which, i)[LARGEST_F]);
     for (int64_t i = 0; i < run->lengths->count; i++) estimates[i] = judge_length(run, i, largest_f);
@@ -212,10 +215,11 @@ static hm_status prepare(hm_arena *arena, const hm_model *model, const hm_datase
     hm_register(state, (hm_entry){"/ais/ends", hm_matrix_shape(count, units), .values = run->ends, .type = HM_UINT8});
     run->parents = HM_NEW(arena, int64_t, count);
     run->scratch = HM_NEW(arena, double, 2 * count);
-    run->chains = HM_NEW(arena, hm_flip_chain, slots);
-    for (int64_t i = 0; run->chains && i < slots; i++) run->chains[i] = hm_flip_chain_new(arena, run->flips);
+    run->chains = HM_NEW(arena, hm_flip_chain, 2 * slots);
+    for (int64_t i = 0; run->chains && i < 2 * slots; i++) run->chains[i] = hm_flip_chain_new(arena, run->flips);
     run->my_records = HM_NEW(arena, double, (slots * record_size(run, RISING)));
     run->my_ends = HM_NEW(arena, uint8_t, (slots * units));
+    HM_TRY(hm_find_peaks(arena, run->flips, hm_key_at(hm_key_new(run->seed, HM_FOR_STARTING), 0), &run->peaks, error));
     if (!data || !run->lengths->rows[0]) return hm_arena_check(arena, error);
 
     run->rows = HM_NEW(arena, int64_t, count);

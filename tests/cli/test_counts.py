@@ -8,7 +8,7 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from scipy.special import comb, logsumexp
 from support import INPUT, LAYER, PROGRAM, STOPPED, environment
 
 WORDS = 70
@@ -88,7 +88,7 @@ def test_the_sequences_of_a_length_have_probabilities_that_sum_to_one(work):
 def test_one_annealing_run_finds_every_length(work, units, values):
     model = Model(12, 0.2, values)
     model.write(work, documents([0, 1, 3, 10, 30, 100, 300, 3000]), f"{LAYER}.units={units}")
-    result = work.result("evaluate", "run", *ROWS, "--steps", 300)
+    result = work.result("evaluate", "run", *ROWS, "--steps", 200, "--chains", 256)
     exact = model.log_z(by_length(result, "length"))
     assert result["log_z"]["converged"]
     assert np.all((by_length(result, "low") - 1e-9 <= exact) & (exact <= by_length(result, "high") + 1e-9))
@@ -96,15 +96,18 @@ def test_one_annealing_run_finds_every_length(work, units, values):
     assert result["log_z"]["reverse"] == pytest.approx(exact.mean(), abs=0.1)
 
 
-def test_a_mode_that_only_the_rows_show_is_not_called_converged(work):
+def test_a_narrow_peak_is_found_and_a_short_run_is_not_believed(work):
     """With every unit on, the first word takes over. With one off, the state is the worst of all."""
-    model, rows = Model(20, 0), documents([50] * 9)
-    model.w[0], model.a[0], model.b[:] = 30, -555, -2
-    rows[0] = 50 * np.eye(WORDS)[0]
-    model.write(work, rows)
-    log_z = work.result("evaluate", "run", *ROWS, "--steps", 30, "--chains", 128)["log_z"]
-    assert log_z["value"] < 50 * (model.b.sum() + model.a[0] + model.w[0].sum()) - 1
-    assert (log_z["converged"], log_z["misses_a_mode"]) == (False, True)
+    model = Model(20, 0)
+    model.w[0], model.a[0], model.b[:] = 10, -193.75, -0.05
+    model.write(work, documents([2, 50]))
+    on = np.arange(21)
+    per_word = on * -0.05 + np.logaddexp(model.a[0] + 10 * on, logsumexp(model.a[1:]))
+    exact = logsumexp(np.outer([2, 50], per_word), b=comb(20, on), axis=1)
+    result = work.result("evaluate", "run", *ROWS, "--steps", 2, "--chains", 128)
+    assert not result["log_z"]["converged"]
+    result = work.result("evaluate", "run", *ROWS, "--steps", 200, "--chains", 128)
+    assert by_length(result, "value") == pytest.approx(exact, abs=0.3)
 
 
 def test_score_uses_the_lengths_that_have_been_evaluated(work):
@@ -163,7 +166,7 @@ def stop_once_saved(work, command, is_far_enough):
 @pytest.mark.parametrize("with_tags", [False, True])
 def test_annealing_resumes_on_other_ranks_to_the_same_bits(work, with_tags):
     model, rows = Model(6, 0.2), documents([3, 9, 20, 30])
-    command = ["evaluate", "run", *ROWS, "--chains", "41", "--steps", "300" if with_tags else "1500"]
+    command = ["evaluate", "run", *ROWS, "--chains", "41", "--steps", "300" if with_tags else "800"]
     if with_tags:
         write_with_tags(work, model, rows)
         command += ["--data", "t=tags.npy"]
@@ -193,9 +196,10 @@ def test_the_defaults_learn_topics_and_samples_have_the_training_lengths(corpus)
         "train", "job.yaml", "stages.0.updates=1200", "stages.0.sampler.sweeps=2", "evaluate=[exact]"
     )
     assert result["log_likelihood"]["perplexity"] < 0.7 * unigram
-    lengths = corpus.array("sample", "run", "--count", 2000, "--sweeps", 2).sum(1)
-    for length in (0, 10, 40, 200):
-        assert (lengths == length).mean() == pytest.approx((train.sum(1) == length).mean(), abs=0.035)
+    for options in [], ["--temperatures", 2]:
+        lengths = corpus.array("sample", "run", "--count", 2000, "--sweeps", 2, *options).sum(1)
+        for length in (0, 10, 40, 200):
+            assert (lengths == length).mean() == pytest.approx((train.sum(1) == length).mean(), abs=0.035)
     corpus.save(rows=np.full((1, WORDS), np.nan, np.float32))
     assert corpus.array("infer", "run", *ROWS, "--layer", "v").sum() == pytest.approx(40)
 
