@@ -8,7 +8,7 @@
 
 enum { HM_MAX_AXES = 6, HM_MOST_TRIALS = 1024 /* of a binomial unit */, HM_MOST_STATES = 65536 /* of a site */ };
 enum { HM_MOST_RUNGS = 256 /* of a ladder */ };
-enum { HM_LONGEST_ROW = INT16_MAX }; /* of counts: a chain may put all of its words in one int16 */
+enum { HM_LONGEST_ROW = INT16_MAX };    /* of counts: a chain may put all of its words in one int16 */
 #define HM_MAX_UNITS (INT64_C(1) << 24) /* in a layer, and so in a row of data */
 #define HM_MAX_ROWS INT64_C(2147483647)
 

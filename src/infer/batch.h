@@ -72,7 +72,7 @@ typedef struct {
 } hm_pass;
 
 /* A layer's update under the model itself, with no inputs and no outputs. */
-hm_layer_update hm_batch_plain_update(hm_batch *batch, int layer);
+hm_layer_update hm_batch_plain_update(hm_batch *batch, int index);
 /* Updates each layer of a side from its neighbours' states. */
 void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass);
 /* Block Gibbs sweeps, each ending on the side `last`. With `means`, the last update of that side leaves them too. */

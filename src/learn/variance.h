@@ -11,6 +11,6 @@ typedef struct hm_variance hm_variance;
 hm_variance *hm_variance_new(hm_arena *arena, hm_model *model, int layer);
 /* Before any parameter moves, from the gradients of the layer's two terms. Returns the `pull` for the weights' steps.
  */
-hm_buffer *hm_variance_begin(hm_variance *variance, const hm_buffer *offset, const hm_own *gradient);
+hm_buffer *hm_variance_begin(hm_variance *self, const hm_buffer *offset, const hm_own *gradient);
 /* After the other steps, and before the layers are committed. */
-void hm_variance_step(hm_variance *variance, hm_buffer *offset, hm_moments moments, hm_step_rule rule);
+void hm_variance_step(hm_variance *self, hm_buffer *offset, hm_moments moments, hm_step_rule rule);

@@ -349,9 +349,13 @@ static hm_status count_gaps(hm_inputs *inputs, hm_error *error) {
 static hm_status fit(hm_inputs *inputs, hm_error *error) {
     if (hm_inputs_are_ready(inputs) || inputs->context->rehearses) return HM_OK;
     HM_TRY(agree(inputs, count_gaps(inputs, error), error)); /* before a step spreads them */
-    for (int i = 0; i < inputs->job->pathway_count; i++)
-        HM_TRY(hm_fit_pipeline(&inputs->context->cluster, &inputs->splits[HM_TRAIN], i,
-                               inputs->model->layers[i].pipeline, error));
+    const hm_dataset *train = &inputs->splits[HM_TRAIN];
+    for (int i = 0; i < inputs->job->pathway_count; i++) {
+        const hm_status status =
+            hm_fit_pipeline(&inputs->context->cluster, train, i, inputs->model->layers[i].pipeline, error);
+        if (status == HM_BAD_INPUT) hm_error_prefix(error, "%s", train->matrices[i]->path);
+        HM_TRY(status);
+    }
     inputs->has_fitted = true;
     return HM_OK;
 }

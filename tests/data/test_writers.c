@@ -59,8 +59,8 @@ START_TEST(ids_come_back) {
     static const char *const IDS[] = {"=1+1", "'-x",  "'a",   "# 1",  "a,\"b", "NA",   "7",    "s|1|",
                                       "s|2|", "s|3|", "s|4|", "s|5|", "s|6|",  "s|7|", "s|8|", "s|9|"};
     const int64_t rows = 2 * HM_COUNT(IDS);
-    hm_result result = {"h", (const char *const[]){"2019", "-b"}, HM_FLOAT32, {2, {rows, 2}}, 0,
-                        .ids = {IDS, HM_COUNT(IDS)}};
+    hm_result result = {
+        "h", (const char *const[]){"2019", "-b"}, HM_FLOAT32, {2, {rows, 2}}, .ids = {IDS, HM_COUNT(IDS)}};
     const char *path = _i ? "a.h5" : "a.csv";
     make_noise();
     assert_ok(save(path, result, noise));

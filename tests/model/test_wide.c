@@ -65,7 +65,7 @@ static void assert_side(hm_batch *batch, hm_side side) {
     const float *means = values_of(&batch->layers[side].mean), *draws = values_of(&batch->layers[side].state);
     double excess = 0, squares = 0, leaning = 0, leaning_squares = 0;
     for (int64_t at = 0; at < ROWS * size; at++) {
-        double field = bias[at % size] * (side == HM_HIDDEN && batch->lengths.data ? LENGTH : 1);
+        double field = bias[at % size] * (side == HM_HIDDEN && batch->lengths.data ? LENGTH : 1.0);
         for (int64_t k = 0; k < others; k++)
             field += from[at / size * others + k] *
                      weights[side == HM_HIDDEN ? k * HIDDEN + at % size : at % size * HIDDEN + k];

@@ -40,7 +40,7 @@ family_moments family_marginal(const family *model, double pairs[MOST_IN_LAYER][
 void family_some_values(const family_layer *layer, double *values);
 
 /* Between those and the library's types, in the tests' arena. */
-hm_model *model_of_family(const family *model);
+hm_model *model_of_family(const family *plain);
 family family_of_model(const family *like, const hm_model *model);
 /* `rows` rows of visible values, over and over until there are `count`. */
 hm_dataset dataset_of_family(const hm_model *model, const double (*values)[MOST_IN_LAYER], int rows, int count);
