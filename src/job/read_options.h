@@ -8,6 +8,11 @@
 typedef enum { HM_UNSAID, HM_NO, HM_YES } hm_answer;
 
 typedef struct {
+    const bool *marks;
+    int64_t count;
+} hm_row_marks;
+
+typedef struct {
     const char *format; /* of a text file */
     hm_strings columns; /* names, indices and ranges */
     const char *id;     /* the name or index of a table's column */
@@ -27,4 +32,5 @@ typedef struct {
     /* The model's classes or vocabulary. They stand in for `names` in a table with words and in documents, and any
      * source that has other words is refused. */
     hm_strings known_words;
+    hm_row_marks choosers; /* the documents in which the commonest words are counted; none for all */
 } hm_read_options;

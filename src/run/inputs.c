@@ -1,18 +1,15 @@
 #include "run/inputs.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "data/column_names.h"
-#include "data/fitting.h"
 #include "data/join.h"
 #include "data/matrix_read.h"
 #include "data/preprocess/step.h"
 #include "data/splits.h"
 #include "data/streaming/disk.h"
-#include "data/weights.h"
 #include "run/coding.h"
 #include "run/residence.h"
 
@@ -58,6 +55,7 @@ hm_source hm_inputs_source(const hm_inputs *inputs, int index, const hm_source *
     own.options.zero_based_by_default = of_training->zero_based == HM_YES;
     own.options.finds_words = !layer->pipeline;
     own.options.keeps_base = true;
+    if (inputs->choosers && !layer->pipeline) own.options.choosers = inputs->choosers[index];
     if (names_are_gone(inputs->arena, layer, own.options.names, of_training->names)) own.options.names = NULL;
     return own;
 }
@@ -235,9 +233,8 @@ static hm_status read_feed(hm_inputs *inputs, const hm_feed *feed, bool preproce
     return agree(inputs, hm_matrix_read(matrix, &self.held->expected, error), error);
 }
 
-/* Leaves a row for each record. */
-static hm_status read_and_join(hm_inputs *inputs, const hm_feed *feeds, int count, bool preprocessed, hm_dataset *data,
-                               hm_error *error) {
+hm_status hm_inputs_read_records(hm_inputs *inputs, const hm_feed *feeds, int count, bool preprocessed,
+                                 hm_dataset *data, hm_error *error) {
     const hm_matrix **matrices = HM_NEW(inputs->arena, const hm_matrix *, inputs->model->layer_count);
     HM_TRY(agree(inputs, hm_arena_check(inputs->arena, error), error));
     *data = (hm_dataset){.matrices = matrices, .layer_count = inputs->model->layer_count};
@@ -246,7 +243,7 @@ static hm_status read_and_join(hm_inputs *inputs, const hm_feed *feeds, int coun
     return hm_check_same_everywhere(inputs->context, hm_dataset_fingerprint(data), "data", error);
 }
 
-static hm_status finish_matrices(hm_inputs *inputs, hm_error *error) {
+hm_status hm_inputs_finish(hm_inputs *inputs, hm_error *error) {
     for (struct hm_held_matrix *held = inputs->held; held; held = held->next)
         if (is_ready(held->expected.pipeline))
             HM_TRY(agree(inputs, hm_matrix_finish(&held->matrix, &held->expected, error), error));
@@ -255,137 +252,9 @@ static hm_status finish_matrices(hm_inputs *inputs, hm_error *error) {
 
 hm_status hm_inputs_read_feeds(hm_inputs *inputs, const hm_feed *feeds, int count, bool preprocessed, hm_dataset *data,
                                hm_error *error) {
-    HM_TRY(read_and_join(inputs, feeds, count, preprocessed, data, error));
+    HM_TRY(hm_inputs_read_records(inputs, feeds, count, preprocessed, data, error));
     HM_TRY(agree(inputs, hm_count_patches(data, error), error));
-    return finish_matrices(inputs, error);
-}
-
-static hm_status read_labels(hm_inputs *inputs, const hm_source *source, const hm_dataset *data, int64_t records,
-                             bool are_words, const float **labels, hm_error *error) {
-    *labels = NULL;
-    if (!source->file) return HM_OK;
-    float *values = HM_NEW(inputs->arena, float, records);
-    HM_TRY(agree(inputs, hm_arena_check(inputs->arena, error), error));
-    HM_TRY(hm_on_root(inputs->context, hm_labels_read(source, data, records, are_words, values, error), error));
-    hm_cluster_broadcast(&inputs->context->cluster, values, (size_t)records * sizeof *values);
-    *labels = values;
-    return HM_OK;
-}
-
-/* Of a split's files, and so of the splits that are held out of them. */
-static hm_status read_weights(hm_inputs *inputs, hm_split split, int64_t records, hm_error *error) {
-    const hm_source *source = &inputs->job->splits[split].weight;
-    const float *weights = NULL;
-    HM_TRY(read_labels(inputs, source, &inputs->splits[split], records, false, &weights, error));
-    for (int each = 0; weights && each < HM_SPLITS; each++) {
-        if (each != (int)split && (split != HM_TRAIN || inputs->job->splits[each].fraction == 0)) continue;
-        const hm_status status = hm_weigh_records(inputs->arena, &inputs->splits[each], weights, error);
-        if (status != HM_OK) hm_error_prefix(error, "%s: among the %s rows", source->place, hm_split_names[each]);
-        HM_TRY(agree(inputs, status, error));
-    }
-    return HM_OK;
-}
-
-hm_status hm_inputs_reweigh(hm_inputs *inputs, hm_error *error) {
-    const hm_job *job = inputs->job;
-    hm_dataset *train = &inputs->splits[HM_TRAIN];
-    if (job->reweight.identity == 0 || !hm_inputs_are_ready(inputs)) return HM_OK;
-    const hm_layer *layer = inputs->model->layers;
-    if (!hm_is_bits(layer->units->form) || !hm_dataset_is_binary(train, 0))
-        return hm_fail(
-            error, HM_BAD_INPUT,
-            "%s: rows are compared by the first input, \"%s\", which must hold letters, classes, spins or bits; "
-            "for other data, give data.train a `weight`",
-            job->reweight.place, layer->name);
-    if (inputs->context->rehearses) return HM_OK;
-    const int64_t sites = hm_shape_product(&layer->shape, 0) / (layer->units->are_grouped ? layer->states : 1);
-    return hm_reweigh_by_identity(inputs->arena, &inputs->context->cluster, train, 0, sites,
-                                  layer->units->are_grouped ? 2 : 1, job->reweight.identity, error);
-}
-
-/* A fraction is of all the training records; a fold is of those that are left. */
-static hm_status hold_out(hm_inputs *inputs, hm_split split, int64_t records, hm_error *error) {
-    const hm_job_split *asked = &inputs->job->splits[split];
-    hm_dataset *train = &inputs->splits[HM_TRAIN], *held = &inputs->splits[split];
-    hm_split_labels labels;
-    HM_TRY(read_labels(inputs, &asked->stratify, train, records, true, &labels.strata, error));
-    HM_TRY(read_labels(inputs, &asked->group, train, records, true, &labels.groups, error));
-    const double low = asked->folds ? (double)asked->fold / (double)asked->folds : 0;
-    const double high = asked->folds ? (double)(asked->fold + 1) / (double)asked->folds
-                                     : round(asked->fraction * (double)records) / (double)train->rows;
-    const hm_key key = hm_key_at(hm_key_new(inputs->job->data_seed, HM_FOR_SPLITS), split);
-    HM_TRY(agree(inputs, hm_hold_out(inputs->arena, train, labels, low, high, key, held, error), error));
-    if (held->rows && train->rows) return hm_count_patches(held, error);
-    return hm_fail(error, HM_BAD_INPUT, "%s: a fraction of %g of %" PRId64 " rows%s leaves no rows for %s",
-                   asked->place, asked->fraction, records, labels.groups ? ", in whole groups," : "",
-                   hm_split_names[held->rows ? HM_TRAIN : split]);
-}
-
-static hm_status count_gaps(hm_inputs *inputs, hm_error *error) {
-    const hm_dataset *train = &inputs->splits[HM_TRAIN];
-    inputs->gaps = HM_NEW(inputs->arena, hm_gap_count, inputs->job->pathway_count);
-    HM_TRY(hm_arena_check(inputs->arena, error));
-    for (int i = 0; i < inputs->job->pathway_count; i++) {
-        const hm_matrix *matrix = train->matrices[i];
-        const hm_layer *layer = &inputs->model->layers[i];
-        hm_gap_count *gaps = &inputs->gaps[i];
-        HM_TRY(hm_dataset_count_gaps(train, i, gaps, error));
-        const bool has_sites = layer->units->are_grouped && matrix->steps == hm_pipeline_length(layer->pipeline);
-        if (has_sites) gaps->values /= layer->states;
-        if (has_sites && gaps->empty_column > 0) gaps->empty_column /= layer->states;
-        if (gaps->rows == train->rows)
-            return hm_fail(error, HM_BAD_INPUT, "%s: %s: \"%s\" is missing in every training row", matrix->source.place,
-                           matrix->path, layer->name);
-        if (gaps->empty_column >= 0)
-            return hm_fail(error, HM_BAD_INPUT,
-                           "%s: %s: column %" PRId64
-                           " (counted from 0%s) is missing in every training row; leave it out",
-                           matrix->source.place, matrix->path, gaps->empty_column,
-                           matrix->steps && inputs->job->pathways[i].step_count ? ", after preprocessing" : "");
-    }
-    return HM_OK;
-}
-
-static hm_status fit(hm_inputs *inputs, hm_error *error) {
-    if (hm_inputs_are_ready(inputs) || inputs->context->rehearses) return HM_OK;
-    HM_TRY(agree(inputs, count_gaps(inputs, error), error)); /* before a step spreads them */
-    const hm_dataset *train = &inputs->splits[HM_TRAIN];
-    for (int i = 0; i < inputs->job->pathway_count; i++) {
-        const hm_status status =
-            hm_fit_pipeline(&inputs->context->cluster, train, i, inputs->model->layers[i].pipeline, error);
-        if (status == HM_BAD_INPUT) hm_error_prefix(error, "%s", train->matrices[i]->path);
-        HM_TRY(status);
-    }
-    inputs->has_fitted = true;
-    return HM_OK;
-}
-
-static hm_status read_training_rows(hm_inputs *inputs, hm_error *error) {
-    const hm_job_split *asked = inputs->job->splits;
-    hm_dataset *train = &inputs->splits[HM_TRAIN];
-    HM_TRY(read_and_join(inputs, asked[HM_TRAIN].feeds, asked[HM_TRAIN].feed_count, false, train, error));
-    /* The test rows go first, so that they stay the same when the validation rows change. */
-    const int64_t records = train->rows;
-    for (int split = HM_TEST; split > HM_TRAIN; split--)
-        if (asked[split].fraction > 0) HM_TRY(hold_out(inputs, split, records, error));
-    HM_TRY(hm_count_patches(train, error));
-    HM_TRY(read_weights(inputs, HM_TRAIN, records, error));
-    HM_TRY(fit(inputs, error));
-    HM_TRY(finish_matrices(inputs, error));
-    return agree(inputs, count_gaps(inputs, error), error);
-}
-
-bool hm_job_has_split(const hm_job *job, hm_split split) {
-    return job->splits[split].feed_count > 0 || job->splits[split].fraction > 0;
-}
-
-hm_status hm_inputs_read_split(hm_inputs *inputs, hm_split split, hm_error *error) {
-    const hm_job_split *asked = &inputs->job->splits[split];
-    if (inputs->splits[split].rows || !hm_job_has_split(inputs->job, split)) return HM_OK;
-    if (split == HM_TRAIN || asked->fraction > 0) return read_training_rows(inputs, error);
-    hm_dataset *data = &inputs->splits[split];
-    HM_TRY(hm_inputs_read_feeds(inputs, asked->feeds, asked->feed_count, false, data, error));
-    return read_weights(inputs, split, data->rows / hm_max(1, data->patches), error);
+    return hm_inputs_finish(inputs, error);
 }
 
 hm_status hm_check_likelihood_exists(const hm_model *model, const hm_dataset *data, hm_error *error) {

@@ -13,15 +13,18 @@ typedef struct {
     hm_model *model;
     hm_dataset splits[HM_SPLITS]; /* those read so far */
     hm_gap_count *gaps;           /* of the training rows, by input */
+    hm_row_marks *choosers;       /* by input, as in hm_read_options; or NULL */
     bool has_fitted;
     struct hm_held_matrix *held;
 } hm_inputs;
 
-/* Collective. Does nothing for a split that is already read, or that the job does not have. */
-HM_MUST_CHECK hm_status hm_inputs_read_split(hm_inputs *inputs, hm_split split, hm_error *error);
 /* Collective. With `preprocessed`, the files are in the layers' own units. */
 HM_MUST_CHECK hm_status hm_inputs_read_feeds(hm_inputs *inputs, const hm_feed *feeds, int count, bool preprocessed,
                                              hm_dataset *data, hm_error *error);
+/* Collective, and the two halves of that: a row for each record; then the remaining steps, where those are fitted. */
+HM_MUST_CHECK hm_status hm_inputs_read_records(hm_inputs *inputs, const hm_feed *feeds, int count, bool preprocessed,
+                                               hm_dataset *data, hm_error *error);
+HM_MUST_CHECK hm_status hm_inputs_finish(hm_inputs *inputs, hm_error *error);
 /* Collective. */
 void hm_inputs_free(hm_inputs *inputs);
 
@@ -34,9 +37,6 @@ bool hm_inputs_are_ready(const hm_inputs *inputs);
 /* A source for layer number `index`, with what the model knows of its training files. */
 hm_source hm_inputs_source(const hm_inputs *inputs, int index, const hm_source *source);
 
-/* Collective. Applies the job's `reweight` to the training rows, for drawing them. */
-HM_MUST_CHECK hm_status hm_inputs_reweigh(hm_inputs *inputs, hm_error *error);
-bool hm_job_has_split(const hm_job *job, hm_split split);
 /* Refuses rows of probabilities, which have no likelihood. */
 HM_MUST_CHECK hm_status hm_check_likelihood_exists(const hm_model *model, const hm_dataset *data, hm_error *error);
 

@@ -11,6 +11,7 @@
 #include "run/initial.h"
 #include "run/length_limits.h"
 #include "run/selection.h"
+#include "run/splits.h"
 #include "run/stage_rules.h"
 
 int64_t hm_planned_updates(const hm_training_plan *plan, int stages) {

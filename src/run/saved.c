@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "run/length_limits.h"
 #include "run/migration.h"
+#include "run/splits.h"
 
 static hm_status find_archived(hm_arena *arena, const hm_folder *folder, const char *at, const char **file,
                                hm_error *error) {

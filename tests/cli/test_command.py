@@ -16,7 +16,7 @@ OPTIONS = {
     "evaluate": ROWS | {"--method", "--chains", "--steps", "--seed", "--json"},
     "infer": ROWS | {"--layer", "--output"},
     "score": ROWS | {"--output"},
-    "sample": ROWS | {"--count", "--sweeps", "--means", "--layer", "--seed", "--output"},
+    "sample": ROWS | {"--count", "--sweeps", "--temperatures", "--means", "--layer", "--seed", "--output"},
     "mutants": ROWS | {"--layer", "--output"},
     "couplings": ROWS | {"--full", "--layer", "--output"},
     "check": {"--json"},

@@ -245,6 +245,18 @@ def test_the_standard_error_of_patches_goes_by_their_pictures(work):
     assert found["standard_error"] == pytest.approx(means.std(ddof=1) / 8**0.5, rel=1e-3)
 
 
+def test_held_out_documents_do_not_choose_the_vocabulary(work):
+    """Each document has a word of its own, so that the training ones are just the commonest there."""
+    (work / "all.txt").write_text("".join(f"w{i:02} " * (1 + i % 3) + "\n" for i in range(20)))
+    source = {"file": "all.txt", "format": "text", "width": 10}
+    write_job(work, {"v": {"units": "replicated_softmax"}}, {"v": source}, test={"fraction": 0.5})
+    train(work, "run")
+    work.run("infer", "run", "--split", "train", "-o", "rows.csv")
+    rows = np.loadtxt(work / "rows.csv", delimiter=",", skiprows=1, usecols=0)
+    assert datasets(work / "run/model.h5")["inputs/v/words"].decode().split() == [f"w{i:02.0f}" for i in rows]
+    work.run("resume", "run", "stages.0.updates=400", ranks=2)
+
+
 def test_rows_of_another_shape_are_refused(work):
     work.save(rows=binary_rows(20, 12).reshape(-1, 3, 4), turned=binary_rows(20, 12).reshape(-1, 4, 3))
     write_job(work, {"v": {}}, {"v": "rows.npy"}, test={"v": "turned.npy"})

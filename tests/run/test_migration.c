@@ -2,6 +2,7 @@
 
 #include "run/graph.h"
 #include "run/migration.h"
+#include "run/splits.h"
 #include "support/testing.h"
 
 /* What a release that wrote format 1 saved for these rows, which it held as bits, as bytes and as floats. */

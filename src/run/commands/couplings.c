@@ -3,6 +3,7 @@
 #include "evaluate/couplings.h"
 #include "run/coding.h"
 #include "run/output.h"
+#include "run/splits.h"
 
 static const char *const COLUMNS[] = {"i", "j", "score", "norm"};
 

@@ -69,7 +69,9 @@ static hm_status keep_commonest(const hm_parsing *parsing, hm_entries *entries) 
     int32_t *places = HM_NEW(parsing->scratch, int32_t, all.count); /* counted from 1 */
     if (!tallies || !places) return hm_out_of_memory(parsing->error);
     for (int32_t i = 0; i < all.count; i++) tallies[i] = (tally){all.items[i], 0, i};
-    for (int64_t i = 0; i < entries->count; i++) tallies[entries->column[i]].count++;
+    const hm_row_marks choosers = parsing->options->choosers;
+    for (int64_t i = 0; i < entries->count; i++)
+        tallies[entries->column[i]].count += entries->row[i] >= choosers.count || choosers.marks[entries->row[i]];
     qsort(tallies, (size_t)all.count, sizeof *tallies, commonest_first);
     reader->names = (hm_dictionary){.words.arena = &reader->arena};
     for (int64_t i = 0; i < hm_min(all.count, parsing->options->width); i++)
