@@ -171,7 +171,7 @@ typedef struct {
     hm_tally tally;
     hm_buffer
         *fields; /* if not NULL, gets the first term's own + inputs - base as reals, and the units are left alone */
-    const hm_buffer *known_fields; /* if not NULL, what such an update left; it then takes no inputs */
+    const hm_buffer *known_fields; /* if not NULL, what such an update left, to which the inputs add */
 } hm_layer_update;
 
 void hm_kernel_update(const hm_layer_update *update);

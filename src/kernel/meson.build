@@ -1,4 +1,5 @@
 sources = files('cpu/buffers.c', 'cpu/elementwise.c', 'cpu/pairs.c', 'cpu/plan.c', 'cpu/product.c',
+  'cpu/lateral.c', 'cpu/relaxation.c',
   'cpu/select.c', 'cpu/step.c', 'cpu/update.c', 'cpu/weights.c')
 
 instruction_sets = {'base': []}

@@ -3,6 +3,7 @@
 #pragma once
 #include "kernel/cpu/plan.h"
 #include "kernel/cpu/tasks.h"
+#include "kernel/lateral.h"
 
 _Alignas(64) static const float HM_ZEROS[TILE];
 
@@ -62,6 +63,10 @@ typedef struct {
     void (*activate[HM_FORMULA_SOFTMAX])(const hm_activation *activation);
     /* For all panels of the task's rows, which start at a multiple of BAND_ROWS. The scratch holds their gaps. */
     void (*activate_groups)(const hm_layer_update *update, hm_task task);
+    /* These two are for all panels of the task's rows. */
+    int64_t (*sweep_sites)(const hm_site_sweep *sweep, hm_task task);
+    void (*relax)(hm_buffer *values, const hm_buffer *target, float share, hm_task task, float *distances);
+    void (*add_products)(const hm_buffer *states, const hm_buffer *fields, double factor, hm_task task, double *totals);
     void (*uniforms)(hm_noise noise, hm_task task, float *out);
     void (*draw)(const hm_buffer *from, hm_noise noise, hm_task task, uint64_t *bits);
     void (*toss)(float probability, hm_noise noise, hm_task task, hm_buffer *bits);

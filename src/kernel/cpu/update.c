@@ -98,15 +98,12 @@ static void run_task(const hm_layer_update *update, hm_task task) {
     _Alignas(64) float own_gap[TILE];
     const float *bias = hm_at(update->own, task.panel, 0);
     const float *base = update->base ? hm_at(update->base, task.panel, 0) : HM_ZEROS;
-    if (update->known_fields) {
-        const float *known = hm_at(update->known_fields, task.panel, task.first);
-        activate(update, task, (hm_partial){.start = known, .start_stride = TILE}, base);
-        return;
-    }
     for (int i = 0; i < TILE; i++) own_gap[i] = bias[i] - base[i];
     gap sum;
     sum.partial = (hm_partial){.start = own_gap};
-    if (update->lengths && update->formula != HM_FORMULA_REPLICATED)
+    if (update->known_fields)
+        sum.partial = (hm_partial){.start = hm_at(update->known_fields, task.panel, task.first), .start_stride = TILE};
+    else if (update->lengths && update->formula != HM_FORMULA_REPLICATED)
         scale_by_lengths(&sum, bias, base, update->lengths, task);
     for (int i = 0; i < update->input_count; i++) {
         const hm_input *input = update->inputs[i];

@@ -2,10 +2,12 @@
 #include "kernel/cpu/isa/bernoulli.h"
 #include "kernel/cpu/isa/binomial.h"
 #include "kernel/cpu/isa/continuous.h"
+#include "kernel/cpu/isa/lateral.h"
 #include "kernel/cpu/isa/lists.h"
 #include "kernel/cpu/isa/masks.h"
 #include "kernel/cpu/isa/noise.h"
 #include "kernel/cpu/isa/outer.h"
+#include "kernel/cpu/isa/relaxation.h"
 #include "kernel/cpu/isa/softmax.h"
 #include "kernel/cpu/isa/steps.h"
 #include "kernel/cpu/isa/sums.h"
@@ -32,6 +34,9 @@ const hm_routines HM_ISA_ROUTINES = {
                  [HM_FORMULA_DRELU] = activate_drelu,
                  [HM_FORMULA_NRELU] = activate_nrelu},
     .activate_groups = activate_groups,
+    .sweep_sites = sweep_sites,
+    .relax = relax,
+    .add_products = add_products,
     .uniforms = uniforms,
     .draw = draw,
     .toss = toss,

@@ -1,0 +1,33 @@
+#include "kernel/relaxation.h"
+
+#include "kernel/cpu/routines.h"
+
+struct hm_settling {
+    int64_t rows;
+    float *distances; /* by row: the largest in this pass, or -1 once it has settled */
+};
+
+hm_settling *hm_settling_new(hm_arena *arena, int64_t rows) {
+    hm_settling *settling = HM_NEW(arena, hm_settling, 1);
+    if (settling) settling->distances = HM_NEW(arena, float, rows);
+    return settling;
+}
+
+void hm_settling_start(hm_settling *settling, int64_t rows) {
+    settling->rows = rows;
+    for (int64_t r = 0; r < rows; r++) settling->distances[r] = 0;
+}
+
+bool hm_settling_judge(hm_settling *settling, float tolerance) {
+    bool all = true;
+    for (float *distance = settling->distances; distance < settling->distances + settling->rows; distance++) {
+        *distance = *distance <= tolerance ? -1 : 0;
+        all &= *distance < 0;
+    }
+    return all;
+}
+
+void hm_kernel_relax(hm_buffer *values, const hm_buffer *target, float share, hm_settling *settling) {
+    const hm_tasks tasks = hm_tasks_of(target->rows, TILE, BAND_ROWS, 10 * hm_tiles(target->columns));
+    HM_FOR_EACH_TASK(task, tasks, hm_cpu->relax(values, target, share, task, settling ? settling->distances : NULL));
+}
