@@ -10,7 +10,7 @@
 
 /* The back end */
 
-/* Chooses the instruction set ("avx512", "avx2" or "base"; NULL for the best) and the threads, for this process. */
+/* Chooses the instruction set ("vnni", "avx512", "avx2" or "base"; NULL for the best) and this process's threads. */
 HM_MUST_CHECK hm_status hm_kernel_select(const char *name, int threads, hm_error *error);
 const char *hm_kernel_name(void);
 
@@ -161,7 +161,7 @@ typedef struct {
     const hm_buffer *betas; /* by row, in place of `beta`; or NULL */
     /* By row, or NULL: how many words a replicated softmax draws. For other units it multiplies the first own term. */
     const hm_buffer *lengths;
-    bool unrounded; /* read the weights as they are stored; inputs of reals always do */
+    bool unrounded; /* read the weights, and states that are reals, as they are stored */
     bool repeats;   /* a hint: the next update of this layer will have the same weights, and similar states */
     hm_noise noise;
     hm_buffer *draws, *means; /* either may be NULL; means are reals, or fractions (of the trials, if binomial) */

@@ -5,7 +5,8 @@ sources = files('cpu/buffers.c', 'cpu/elementwise.c', 'cpu/pairs.c', 'cpu/plan.c
 instruction_sets = {'base': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mpopcnt']
-  instruction_sets += {'avx2': avx2, 'avx512': avx2 + ['-mavx512bw', '-mavx512dq', '-mavx512vl']}
+  avx512 = avx2 + ['-mavx512bw', '-mavx512dq', '-mavx512vl']
+  instruction_sets += {'avx2': avx2, 'avx512': avx512, 'vnni': avx512 + ['-mavx512vnni']}
 endif
 foreach name, flags : instruction_sets
   objects += static_library(name, 'cpu/isa/routines.c', dependencies: internal, gnu_symbol_visibility: 'hidden',

@@ -29,6 +29,7 @@ CASES = {
     "four_rows": (binary_rows(4, 13), [], FEWER_ROWS_THAN_RANKS, 3),
 }
 INSTRUCTION_SETS = {"base": set(), "avx2": {"avx2", "fma", "bmi2"}, "avx512": {"avx512bw", "avx512dq", "avx512vl"}}
+INSTRUCTION_SETS["vnni"] = INSTRUCTION_SETS["avx512"] | {"avx512_vnni"}
 
 
 def forcing(instruction_set):

@@ -4,7 +4,7 @@
 
 #include "support/oracle.h"
 
-static const char *const SETS[] = {"base", "avx2", "avx512"};
+static const char *const SETS[] = {"base", "avx2", "avx512", "vnni"};
 enum { LAYOUTS = 2 * HM_COUNT(SETS) };
 
 static bool use_layout(int layout) { return hm_kernel_select(SETS[layout / 2], 1 + 2 * (layout % 2), &error) == HM_OK; }
@@ -94,7 +94,7 @@ START_TEST(layer_updates_match_plain_sums) {
     }
     ck_assert(first[0] && first[2]);
     /* Six deviations of the sum of the roundings, or of float32's own. */
-    const bool rounded = !unrounded && form != HM_REALS && p.spread < 16;
+    const bool rounded = !unrounded && p.spread < 16;
     const double tolerance = 6 * sqrt(p.lower / 6.0) * p.spread * (rounded ? 1.0 / 1800 : 3e-7) + 1e-6;
     for (int r = 0; r < p.rows; r++) {
         double normaliser = 0, worst = 0;
@@ -130,6 +130,73 @@ START_TEST(the_largest_sums_do_not_overflow) {
                                                 .means = means});
             ck_assert_float_eq_tol(values_of(means)[rows - 1], 0.5, 1e-4);
         }
+}
+END_TEST
+
+static const float *fields_from(hm_weights *weights, const hm_buffer *from) {
+    const int64_t units = hm_weights_matrix(weights)->columns;
+    hm_input *input = hm_input_new(&arena, weights, HM_UPWARD, from);
+    hm_buffer *fields = buffer_of(HM_REALS, from->rows, units, NULL);
+    hm_kernel_update(&(hm_layer_update){.rows = from->rows,
+                                        .inputs = &input,
+                                        .input_count = 1,
+                                        .own = buffer_of(HM_REALS, 1, units, NULL),
+                                        .fields = fields});
+    return values_of(fields);
+}
+
+/* Weights that round to themselves. Teams of rows are sparse or dense, and some have the largest counts. */
+START_TEST(counts_multiply_exactly) {
+    enum { ROWS = 23, LOWER = 301, UPPER = 70, SCALE = 16384 };
+    if (!use_layout(_i)) return;
+    seed_numbers(5);
+    float *w = random_values(LOWER * UPPER, -2047, 2047), *x = random_values(ROWS * LOWER, 0, 9);
+    for (int i = 0; i < LOWER * UPPER; i++) w[i] = (i % 7 ? roundf(w[i]) : 2047) / SCALE;
+    for (int i = 0; i < ROWS * LOWER; i++) x[i] = i < 4 * LOWER && i % 31 ? 0 : floorf(x[i]);
+    x[4 * LOWER + 10] = x[9 * LOWER + 299] = INT16_MAX;
+    x[12 * LOWER + 1] = INT16_MAX - 2046;
+    x[17 * LOWER + 1] = INT16_MAX - 2047;
+    const float *got = fields_from(weights_of(LOWER, UPPER, w), buffer_of(HM_COUNTS, ROWS, LOWER, x));
+    int faults = 0;
+    for (int at = 0; at < ROWS * UPPER; at++) {
+        double field = 0;
+        for (int i = 0; i < LOWER; i++) field += (double)x[at / UPPER * LOWER + i] * w[i * UPPER + at % UPPER];
+        faults += got[at] != (float)field;
+    }
+    ck_assert_int_eq(faults, 0);
+}
+END_TEST
+
+START_TEST(the_largest_products_do_not_overflow) {
+    enum { LOWER = 9000, ROWS = 5 };
+    if (!use_layout(_i)) return;
+    const double weight = 2047.0 / 16384;
+    hm_weights *weights = weights_of(LOWER, 1, random_values(LOWER, weight, weight));
+    for (int sign = -1; sign <= 1; sign += 2)
+        for (hm_form form = HM_FRACTIONS; form <= HM_REALS; form++) {
+            const float *got =
+                fields_from(weights, buffer_of(form, ROWS, LOWER, random_values(ROWS * LOWER, sign, sign)));
+            for (int r = 0; r < ROWS; r++) ck_assert_double_eq_tol(got[r], sign * LOWER * weight, 0.01);
+        }
+}
+END_TEST
+
+/* Tiny ones keep their digits. Those far from 0, which would magnify the weights' rounding, are not rounded. */
+START_TEST(reals_of_any_size_give_good_fields) {
+    enum { ROWS = 6, LOWER = 300 };
+    const double centre = (double[]){0, 0, 3000}[_i], spread = (double[]){1e-9, 3, 1}[_i];
+    ck_assert(hm_kernel_select(NULL, 1, &error) == HM_OK);
+    seed_numbers(6);
+    float *w = random_values(LOWER, -1, 1), *x = random_values(ROWS * LOWER, centre - spread, centre + spread);
+    hm_weights *weights = weights_of(LOWER, 1, w);
+    const float *got = fields_from(weights, buffer_of(HM_REALS, ROWS, LOWER, x));
+    for (int r = 0; r < ROWS; r++) {
+        double field = 0;
+        for (int i = 0; i < LOWER; i++) field += (double)x[r * LOWER + i] * w[i];
+        ck_assert_double_eq_tol(got[r], field, 0.01 * spread + 2e-5 * centre);
+    }
+    x[7] = NAN;
+    ck_assert(isnan(fields_from(weights, buffer_of(HM_REALS, ROWS, LOWER, x))[0]));
 }
 END_TEST
 
@@ -267,6 +334,49 @@ START_TEST(pairs_and_columns_match_plain_sums) {
 }
 END_TEST
 
+static hm_buffer *states_within(hm_form form, int rows, int columns, double low, double high) {
+    return buffer_of(form, rows, columns, random_values(rows * columns, low, high));
+}
+
+START_TEST(pairs_with_reals_match_plain_sums) {
+    enum { ROWS = 150, LOWER = 70, UPPER = 66 };
+    static const struct {
+        hm_form plus, minus, upper;
+        double lower_size, upper_size, tolerance; /* of a product, over those sizes */
+    } CASES[] = {
+        {HM_REALS, HM_REALS, HM_FRACTIONS, 5, 1, 1e-4},   {HM_REALS, HM_REALS, HM_REALS, 5, 9, 2e-4},
+        {HM_BITS, HM_BITS, HM_REALS, 1, 1e-6, 2e-4},      {HM_SPINS, HM_SPINS, HM_REALS, 1, 9, 2e-4},
+        {HM_COUNTS, HM_COUNTS, HM_REALS, 9, 9, 2e-4},     {HM_FRACTIONS, HM_BITS, HM_REALS, 1, 9, 2e-4},
+        {HM_REALS, HM_REALS, HM_FRACTIONS, 1e4, 1, 1e-6}, {HM_SPINS, HM_SPINS, HM_REALS, 1, 1e4, 1e-6},
+    };
+    const double size = CASES[_i].lower_size, reach = CASES[_i].upper_size;
+    seed_numbers((unsigned)_i);
+    hm_phase phases[2];
+    double *pairs = HM_NEW(&arena, double, (LOWER * UPPER));
+    for (int phase = 0; phase < 2; phase++) {
+        const hm_form form = phase ? CASES[_i].minus : CASES[_i].plus;
+        phases[phase] = (hm_phase){states_within(form, ROWS, LOWER, form == HM_COUNTS ? 0 : -size, size),
+                                   states_within(CASES[_i].upper, ROWS, UPPER, -reach, reach / (2 - phase))};
+        const float *x = values_of(phases[phase].lower), *y = values_of(phases[phase].upper);
+        for (int at = 0; at < ROWS * LOWER; at++)
+            for (int j = 0; j < UPPER; j++)
+                pairs[at % LOWER * UPPER + j] += (phase ? -1.0 : 1.0) * x[at] * y[at / LOWER * UPPER + j];
+    }
+    const void *first = NULL;
+    for (int layout = 0; layout < LAYOUTS && use_layout(layout); layout++) {
+        hm_buffer *sums = buffer_of(HM_REALS, LOWER, UPPER, NULL);
+        hm_pairs *factors = hm_pairs_new(&arena, phases[0], phases[1]);
+        hm_pairs_gather(factors);
+        hm_pairs_expand(factors, sums);
+        assert_same_bits(layout, &first, values_of(sums), sizeof(float) * LOWER * UPPER);
+    }
+    ck_assert(first);
+    double worst = 0;
+    for (int i = 0; i < LOWER * UPPER; i++) worst = fmax(worst, fabs(((const float *)first)[i] - pairs[i]));
+    ck_assert_double_le(worst, 4 * sqrt(2 * ROWS) * CASES[_i].tolerance * size * reach);
+}
+END_TEST
+
 START_TEST(a_step_follows_its_formula) {
     enum { LOWER = 333, UPPER = 130, ALL = LOWER * UPPER };
     const hm_step_rule rule = {0.5F, 0.9F, 0.99F, 1e-3F};
@@ -326,12 +436,16 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, layer_updates_match_plain_sums, 0, 12 * HM_COUNT(PROBLEMS));
     tcase_add_loop_test(tests, the_largest_sums_do_not_overflow, 0, LAYOUTS);
+    tcase_add_loop_test(tests, counts_multiply_exactly, 0, LAYOUTS);
+    tcase_add_loop_test(tests, the_largest_products_do_not_overflow, 0, LAYOUTS);
+    tcase_add_loop_test(tests, reals_of_any_size_give_good_fields, 0, 3);
     tcase_add_test(tests, a_layer_too_wide_for_integers_is_still_summed);
     tcase_add_loop_test(tests, kept_sums_give_the_bits_of_fresh_ones, 0, LAYOUTS);
     tcase_add_loop_test(tests, a_rise_is_the_difference_of_normalisers, 0, 4);
     tcase_add_loop_test(tests, noise_is_philox, 0, LAYOUTS);
     tcase_add_loop_test(tests, draws_are_independent_across_units_and_rows, 0, LAYOUTS);
     tcase_add_loop_test(tests, pairs_and_columns_match_plain_sums, 0, 6);
+    tcase_add_loop_test(tests, pairs_with_reals_match_plain_sums, 0, 8);
     tcase_add_loop_test(tests, a_step_follows_its_formula, 0, 4);
     tcase_add_loop_test(tests, weights_that_are_not_finite_show, 0, LAYOUTS);
 }

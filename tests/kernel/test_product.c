@@ -35,7 +35,7 @@ START_TEST(a_row_has_the_same_right_bits_however_it_is_computed) {
         }
     }
     ck_assert_int_eq(faults, 0);
-    static const char *const SETS[] = {"base", "avx2", "avx512"};
+    static const char *const SETS[] = {"base", "avx2", "avx512", "vnni"};
     for (size_t set = 0; set < HM_COUNT(SETS) && hm_kernel_select(SETS[set], 3, &error) == HM_OK; set++) {
         float *together = HM_NEW(&arena, float, rows *outer);
         hm_multiply(team, values, rows, together);

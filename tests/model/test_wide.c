@@ -98,12 +98,13 @@ static void assert_step_follows_the_batches(hm_model *model, const hm_dataset *d
     for (int p = 0; p < 2; p++)
         lower[p] = values_of(&phases[p]->layers[0].state), upper[p] = values_of(&phases[p]->layers[1].mean);
     const int trials = model->layers[1].units->have_ways ? model->layers[1].states : 1;
+    const double tolerance = model->layers[1].units->form == HM_REALS ? 2e-3 : 1e-4; /* real means are rounded */
     for (int at = 0; at < VISIBLE * HIDDEN; at += 3) {
         double step = 0;
         for (int i = 0; i < 2 * ROWS; i++)
             step += (i % 2 ? -1.0 : 1.0) * lower[i % 2][i / 2 * VISIBLE + at / HIDDEN] *
                     upper[i % 2][i / 2 * HIDDEN + at % HIDDEN] * trials / ROWS;
-        ck_assert_double_eq_tol(after[at] - before[at], step, 1e-4);
+        ck_assert_double_eq_tol(after[at] - before[at], step, tolerance);
     }
 }
 
@@ -125,7 +126,7 @@ START_TEST(wide_layers_are_right_and_have_the_same_bits_everywhere) {
     assert_ok(hm_kernel_select("base", 1, &error));
     const uint64_t digest = digest_after_checks(CASES[_i]);
     if (hm_kernel_select("avx2", 3, &error) == HM_OK) ck_assert_uint_eq(digest_after_checks(CASES[_i]), digest);
-    if (hm_kernel_select("avx512", 2, &error) == HM_OK) ck_assert_uint_eq(digest_after_checks(CASES[_i]), digest);
+    if (hm_kernel_select(NULL, 2, &error) == HM_OK) ck_assert_uint_eq(digest_after_checks(CASES[_i]), digest);
 }
 END_TEST
 

@@ -1,5 +1,6 @@
 #include "kernel/cpu/plan.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "kernel/cpu/routines.h"
@@ -14,7 +15,12 @@ hm_plan hm_plan_new(hm_arena *arena, const hm_buffer *from) {
     plan.indices = HM_NEW(arena, uint16_t, entries);
     plan.spans = HM_NEW(arena, hm_span, from->capacity * plan.blocks);
     plan.factors = HM_NEW(arena, hm_factor, (from->capacity + TEAM_ROWS) * plan.tiles * TABLE_TILE_ROWS);
-    if (hm_is_bits(from->form)) plan.previous = hm_buffer_new(arena, HM_BITS, from->capacity, from->columns);
+    plan.runs = hm_divide_up(plan.tiles, RUN_TILES);
+    if (hm_is_bits(from->form))
+        plan.previous = hm_buffer_new(arena, HM_BITS, from->capacity, from->columns);
+    else
+        plan.by_run = HM_NEW(arena, hm_run, from->capacity * plan.runs);
+    if (from->form == HM_REALS) plan.rounded = hm_buffer_new(arena, HM_FRACTIONS, from->capacity, from->columns);
     return plan;
 }
 
@@ -28,17 +34,34 @@ static hm_method cheapest(const hm_plan *plan, bool warm) {
     return by_changes < by_lists ? HM_BY_CHANGES : HM_BY_LISTS;
 }
 
-void hm_plan_make(hm_plan *plan, bool reals, bool warm) {
-    const hm_form form = plan->from->form;
-    plan->method = reals               ? HM_BY_REALS
-                   : hm_is_bits(form)  ? cheapest(plan, warm)
-                   : form == HM_COUNTS ? HM_BY_COUNTS
-                                       : HM_BY_FRACTIONS;
-    if (plan->method == HM_BY_NIBBLES || plan->method == HM_BY_COUNTS) return;
-    const hm_tasks tasks = hm_tasks_of(plan->from->rows, TILE, BAND_ROWS, (hm_is_bits(form) ? 15 : 40) * plan->tiles);
+static void use(hm_plan *plan, hm_method method) {
+    plan->method = method;
+    if (method == HM_BY_NIBBLES) return;
+    void (*const prepare)(const hm_plan *, int64_t) =
+        method == HM_BY_PRODUCTS ? hm_cpu->survey_band : hm_cpu->list_band;
+    const hm_buffer *from = plan->from;
+    const hm_tasks tasks = hm_tasks_of(from->rows, TILE, BAND_ROWS, (hm_is_bits(from->form) ? 15 : 40) * plan->tiles);
     HM_FOR_EACH_TASK(task, tasks, {
-        for (int row = 0; row < task.rows; row += BAND_ROWS) hm_cpu->list_band(plan, (task.first + row) / BAND_ROWS);
+        for (int row = 0; row < task.rows; row += BAND_ROWS) prepare(plan, (task.first + row) / BAND_ROWS);
     });
+}
+
+/* False too if a value is not finite. */
+static bool runs_are_within(const hm_plan *plan, float root_mean_square) {
+    const float step = root_mean_square * sqrtf(RUN_UNITS) / RUN_NORM;
+    for (int64_t run = 0; run < plan->runs; run++)
+        for (int64_t row = 0; row < plan->from->rows; row++)
+            if (!(hm_plan_run(plan, row, run)->step <= step)) return false;
+    return true;
+}
+
+void hm_plan_make(hm_plan *plan, hm_limits limits) {
+    const hm_form form = plan->from->form;
+    use(plan, limits.reals                               ? HM_BY_REALS
+              : hm_is_bits(form)                         ? cheapest(plan, limits.warm)
+              : form == HM_FRACTIONS && limits.any_split ? HM_BY_FRACTIONS
+                                                         : HM_BY_PRODUCTS);
+    if (form == HM_REALS && !limits.reals && !runs_are_within(plan, limits.largest_to_round)) use(plan, HM_BY_REALS);
 }
 
 void hm_plan_remember(hm_plan *plan) {

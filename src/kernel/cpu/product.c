@@ -53,7 +53,7 @@ static void multiply_panel(const hm_multiplier *multiplier, hm_task task, float 
     const int64_t outer = multiplier->matrix->columns;
     _Alignas(64) float sums[PASS_ROWS * TILE];
     memset(sums, 0, task.rows * hm_row_bytes(HM_REALS));
-    hm_cpu->sum_reals(&multiplier->plan, multiplier->matrix, task, sums);
+    hm_cpu->sum_reals(&multiplier->plan, multiplier->matrix, task, 1, sums);
     for (int row = 0; row < task.rows; row++)
         memcpy(out + (task.first + row) * outer + task.panel * TILE, sums + row * TILE,
                hm_live_columns(outer, task.panel) * sizeof *out);

@@ -51,15 +51,17 @@ typedef struct {
     void (*count_neighbours)(const hm_buffer *bits, hm_range rows, int64_t most, int32_t *counts);
     void (*clear)(hm_buffer *values, const uint64_t *mask, hm_task task);
     void (*list_band)(const hm_plan *plan, int64_t band);
+    void (*survey_band)(const hm_plan *plan, int64_t band);
     /* sums[row][TILE] = the plan's rows times a panel of the table; += if it `adds`, as it does by changes. */
     void (*sum_table)(const hm_plan *plan, const hm_table *table, hm_task task, bool adds, int32_t *sums);
     /* From the sums of the rows whose bits are on, to those less the rest. It may work in place. */
     void (*sums_for_spins)(const hm_table *table, hm_task task, const int32_t *of_bits, int32_t *out);
-    /* out[row][TILE] += the plan's rows times a panel of reals. */
-    void (*sum_reals)(const hm_plan *plan, const hm_buffer *matrix, hm_task task, float *out);
+    /* out[row][TILE] += factor * the plan's rows times a panel: of a table, by products, or of reals. */
+    void (*multiply_table)(const hm_plan *plan, const hm_table *table, hm_task task, float factor, float *out);
+    void (*sum_reals)(const hm_plan *plan, const hm_buffer *matrix, hm_task task, float factor, float *out);
     void (*add_up)(float *out, hm_partial partial, int rows);
-    /* out = factor * in, or += if it `adds`. */
-    void (*add_scaled)(float *out, const float *in, float factor, int rows, bool adds);
+    /* out += factor * in */
+    void (*add_scaled)(float *out, const float *in, float factor, int rows);
     void (*activate[HM_FORMULA_SOFTMAX])(const hm_activation *activation);
     /* For all panels of the task's rows, which start at a multiple of BAND_ROWS. The scratch holds their gaps. */
     void (*activate_groups)(const hm_layer_update *update, hm_task task);
@@ -76,8 +78,6 @@ typedef struct {
     void (*sum_columns)(const hm_column_sum *asked, int64_t panel, int32_t *sums);
     void (*sum_features)(const hm_column_sum *asked, int64_t panel, float *sums);
     void (*copy_as_reals)(float *to, const hm_buffer *from, int64_t panel, float sign);
-    /* out[lower unit][TILE] += the sum over the rows of lower' upper. */
-    void (*sum_outer)(const hm_buffer *lower, const hm_buffer *upper, hm_task task, float *out);
     void (*copy_fractions)(int16_t *to, const int16_t *from, int rows, int16_t sign);
     /* scale * from, rounded; or FINE_STEPS times what that rounding leaves over. */
     void (*round_tile)(int16_t *to, const float *from, int rows, float scale, bool remainder);

@@ -3,20 +3,21 @@
 
 #include "kernel/cpu/routines.h"
 
-enum { CYCLES_WORTH_A_THREAD = 12000 };
+enum { CYCLES_WORTH_A_THREAD = 12000, MOST_SETS = 4 };
 
-extern const hm_routines hm_routines_base, hm_routines_avx2, hm_routines_avx512;
+extern const hm_routines hm_routines_base, hm_routines_avx2, hm_routines_avx512, hm_routines_vnni;
 const hm_routines *hm_cpu = &hm_routines_base;
 static int thread_limit = 1;
 
 /* Best first. Returns how many. */
-static int list_supported(const hm_routines *sets[3]) {
+static int list_supported(const hm_routines *sets[MOST_SETS]) {
     int count = 0;
 #ifdef __x86_64__
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-    if (avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl"))
-        sets[count++] = &hm_routines_avx512;
+    const bool avx512 = avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                        __builtin_cpu_supports("avx512vl");
+    if (avx512 && __builtin_cpu_supports("avx512vnni")) sets[count++] = &hm_routines_vnni;
+    if (avx512) sets[count++] = &hm_routines_avx512;
     if (avx2) sets[count++] = &hm_routines_avx2;
 #endif
     sets[count++] = &hm_routines_base;
@@ -24,7 +25,7 @@ static int list_supported(const hm_routines *sets[3]) {
 }
 
 hm_status hm_kernel_select(const char *name, int threads, hm_error *error) {
-    const hm_routines *sets[3];
+    const hm_routines *sets[MOST_SETS];
     const int count = list_supported(sets);
     for (int i = 0; i < count; i++) {
         if (name && strcasecmp(name, sets[i]->name) != 0) continue;

@@ -1,6 +1,4 @@
 /* Optimiser steps. One pass over the weights makes their gradient, steps them, and rounds them again for sampling. */
-#include <string.h>
-
 #include "kernel/cpu/pairs.h"
 #include "kernel/cpu/routines.h"
 #include "kernel/cpu/weights.h"
@@ -17,47 +15,23 @@ void hm_kernel_add_fast(hm_buffer *sum, const hm_buffer *slow, hm_buffer *memory
                                       hm_at(memory, task.panel, task.first), task.rows, rule));
 }
 
-/* Room for a task's terms. */
-typedef struct {
-    _Alignas(64) int32_t sums[CHUNK_ROWS * TILE];
-    _Alignas(64) float reals[CHUNK_ROWS * TILE];
-    _Alignas(64) float earlier[CHUNK_ROWS * TILE];
-} term_scratch;
-
-static void add_real_term(const hm_term *term, hm_task task, bool first, term_scratch *scratch) {
-    const float *reals = term->expanded ? hm_at(term->expanded, task.panel, task.first) : scratch->reals;
-    if (!term->expanded) {
-        memset(scratch->reals, 0, task.rows * hm_row_bytes(HM_REALS));
-        hm_pairs_add_reals(term->pairs, task, scratch->reals);
-    }
-    hm_cpu->add_scaled(scratch->earlier, reals, term->factor, task.rows, !first);
-}
-
-static hm_partial add_terms(const hm_weight_gradient *gradient, hm_task task, term_scratch *scratch) {
-    const hm_partial earlier = {.start = scratch->earlier, .start_stride = TILE};
-    hm_partial terms = {.start = HM_ZEROS};
+static void add_terms(const hm_weight_gradient *gradient, hm_task task, hm_running *sum) {
+    sum->partial = (hm_partial){.start = HM_ZEROS};
     for (const hm_term *term = gradient->terms; term < gradient->terms + gradient->term_count; term++) {
-        if (term->expanded ? term->expanded->form == HM_REALS
-                           : term->pairs->real_count > 0) { /* and so are the other terms */
-            add_real_term(term, task, term == gradient->terms, scratch);
-            terms = earlier;
-            continue;
-        }
-        if (terms.sums) {
-            hm_cpu->add_up(scratch->earlier, terms, task.rows);
-            terms = earlier;
-        }
-        if (!term->expanded) hm_pairs_sum(term->pairs, task, scratch->sums);
-        terms.sums = term->expanded ? hm_at(term->expanded, task.panel, task.first) : scratch->sums;
-        terms.factor = term->factor;
+        const void *expanded = hm_at(term->expanded, task.panel, task.first);
+        if (!term->expanded)
+            hm_pairs_add(term->pairs, task, term->factor, sum);
+        else if (term->expanded->form == HM_REALS)
+            hm_cpu->add_scaled(hm_running_settle(sum, task), expanded, term->factor, task.rows);
+        else
+            hm_running_add(sum, task, expanded, term->factor);
     }
-    return terms;
 }
 
 static void step_task(hm_weights *weights, const hm_weight_gradient *gradient, hm_moments moments, hm_step_rule rule,
                       hm_task task) {
-    term_scratch scratch;
-    const hm_partial terms = add_terms(gradient, task, &scratch);
+    hm_running terms;
+    add_terms(gradient, task, &terms);
     const int64_t panel = task.panel, lower_tiles = hm_tiles(weights->matrix.rows);
     const int64_t upper_tiles = hm_tiles(weights->matrix.columns);
     for (int offset = 0; offset < task.rows; offset += TILE) {
@@ -68,7 +42,7 @@ static void step_task(hm_weights *weights, const hm_weight_gradient *gradient, h
             .decay = gradient->decay,
             .scale = weights->scale,
             .rows = rows,
-            .terms = hm_partial_from(terms, offset),
+            .terms = hm_partial_from(terms.partial, offset),
             .lower_offset = hm_at(gradient->lower.offset, row_tile, 0),
             .lower_gradient = hm_at(gradient->lower.gradient, row_tile, 0),
             .upper_offset = hm_at(gradient->upper.offset, panel, 0),

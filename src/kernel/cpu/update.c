@@ -1,5 +1,5 @@
 /* A layer update: sum the inputs, then activate the units while their fields are still in the cache. */
-#include "kernel/cpu/routines.h"
+#include "kernel/cpu/running.h"
 #include "kernel/cpu/weights.h"
 
 enum { MOST_UNITS_IN_AN_INT32 = INT32_MAX / HM_ONE };
@@ -24,45 +24,47 @@ hm_input *hm_input_new(hm_arena *arena, hm_weights *weights, hm_direction direct
     return input;
 }
 
+static bool is_graded(hm_form form) { return form == HM_FRACTIONS || form == HM_REALS; }
+
 static void prepare(hm_input *input, const hm_layer_update *update) {
     hm_plan *plan = &input->plan;
     hm_weights *weights = input->weights;
-    const bool bits = hm_is_bits(plan->from->form);
-    const bool reals = plan->from->form == HM_REALS || plan->from->columns > MOST_UNITS_IN_AN_INT32 ||
-                       hm_weights_too_large_to_round(weights) ||
-                       (update->unrounded && plan->from->form == HM_FRACTIONS);
-    const bool can_keep = bits && !reals && !update->unrounded, keeps = can_keep && update->repeats;
-    input->reals = reals ? hm_weights_reals(weights, input->direction) : NULL;
+    const hm_form form = plan->from->form;
+    const bool reals = plan->from->columns > MOST_UNITS_IN_AN_INT32 || hm_weights_too_large_to_round(weights) ||
+                       (update->unrounded && is_graded(form));
+    const bool can_keep = hm_is_bits(form) && !reals && !update->unrounded, keeps = can_keep && update->repeats;
+    hm_plan_make(plan,
+                 (hm_limits){
+                     .reals = reals,
+                     .largest_to_round = LARGEST_ROUNDED_TERM / (weights->largest + 0x1p-20F),
+                     .warm = can_keep && input->kept_version == weights->version && input->kept.rows == update->rows,
+                 });
+    input->reals = plan->method == HM_BY_REALS ? hm_weights_reals(weights, input->direction) : NULL;
     input->remainders = update->unrounded && !reals ? hm_weights_remainders(weights, input->direction) : NULL;
-    hm_plan_make(plan, reals, can_keep && input->kept_version == weights->version && input->kept.rows == update->rows);
     input->uses_kept = keeps || plan->method == HM_BY_CHANGES;
     input->kept_version = keeps ? weights->version : 0;
     input->kept.rows = update->rows;
     if (keeps) hm_plan_remember(plan);
 }
 
-/* A task's fields less their base, as  start + factor * sums. The last sums are left to the activation, which then
- * reads them only once. */
-typedef struct {
-    _Alignas(64) float rows[CHUNK_ROWS * TILE];
-    _Alignas(64) int32_t scratch[CHUNK_ROWS * TILE];
-    hm_partial partial;
-} gap;
-
-/* Moves all that is known so far into `rows`. */
-static void settle(gap *self, int rows) {
-    hm_cpu->add_up(self->rows, self->partial, rows);
-    self->partial = (hm_partial){.start = self->rows, .start_stride = TILE};
+static void add_table(hm_running *sum, const hm_input *input, const hm_table *table, float scale, hm_task task) {
+    int32_t *sums = input->uses_kept ? hm_at(&input->kept, task.panel, task.first) : sum->scratch;
+    const bool spins = input->plan.from->form == HM_SPINS;
+    hm_running_add(sum, task, spins ? sum->scratch : sums, 1 / scale);
+    hm_cpu->sum_table(&input->plan, table, task, false, sums);
+    if (spins) hm_cpu->sums_for_spins(table, task, sums, sum->scratch);
 }
 
-static void add_table(gap *self, const hm_input *input, const hm_table *table, float scale, hm_task task) {
-    if (self->partial.sums) settle(self, task.rows);
-    int32_t *sums = input->uses_kept ? hm_at(&input->kept, task.panel, task.first) : self->scratch;
-    hm_cpu->sum_table(&input->plan, table, task, false, sums);
-    const bool spins = input->plan.from->form == HM_SPINS;
-    if (spins) hm_cpu->sums_for_spins(table, task, sums, self->scratch);
-    self->partial.sums = spins ? self->scratch : sums;
-    self->partial.factor = 1 / scale;
+static void add_input(hm_running *sum, const hm_input *input, hm_task task) {
+    const hm_table *rounded = &input->weights->rounded[input->direction];
+    const float scale = input->weights->scale;
+    if (input->reals)
+        hm_cpu->sum_reals(&input->plan, input->reals, task, 1, hm_running_settle(sum, task));
+    else if (is_graded(input->plan.from->form))
+        hm_cpu->multiply_table(&input->plan, rounded, task, 1 / scale, hm_running_settle(sum, task));
+    else
+        add_table(sum, input, rounded, scale, task);
+    if (input->remainders) add_table(sum, input, input->remainders, scale * FINE_STEPS, task);
 }
 
 static bool is_in_groups(hm_formula formula) { return formula >= HM_FORMULA_SOFTMAX; }
@@ -87,7 +89,8 @@ static void activate_groups(const hm_layer_update *update) {
     HM_FOR_EACH_TASK(task, tasks, hm_cpu->activate_groups(update, task));
 }
 
-static void scale_by_lengths(gap *self, const float *bias, const float *base, const hm_buffer *lengths, hm_task task) {
+static void scale_by_lengths(hm_running *self, const float *bias, const float *base, const hm_buffer *lengths,
+                             hm_task task) {
     for (int r = 0; r < task.rows; r++)
         for (int i = 0; i < TILE; i++)
             self->rows[r * TILE + i] = bias[i] * hm_by_row(lengths)[task.first + r] - base[i];
@@ -99,23 +102,13 @@ static void run_task(const hm_layer_update *update, hm_task task) {
     const float *bias = hm_at(update->own, task.panel, 0);
     const float *base = update->base ? hm_at(update->base, task.panel, 0) : HM_ZEROS;
     for (int i = 0; i < TILE; i++) own_gap[i] = bias[i] - base[i];
-    gap sum;
+    hm_running sum; /* the fields less their base */
     sum.partial = (hm_partial){.start = own_gap};
     if (update->known_fields)
         sum.partial = (hm_partial){.start = hm_at(update->known_fields, task.panel, task.first), .start_stride = TILE};
     else if (update->lengths && update->formula != HM_FORMULA_REPLICATED)
         scale_by_lengths(&sum, bias, base, update->lengths, task);
-    for (int i = 0; i < update->input_count; i++) {
-        const hm_input *input = update->inputs[i];
-        const float scale = input->weights->scale;
-        if (input->reals) {
-            settle(&sum, task.rows);
-            hm_cpu->sum_reals(&input->plan, input->reals, task, sum.rows);
-            continue;
-        }
-        add_table(&sum, input, &input->weights->rounded[input->direction], scale, task);
-        if (input->remainders) add_table(&sum, input, input->remainders, scale * FINE_STEPS, task);
-    }
+    for (int i = 0; i < update->input_count; i++) add_input(&sum, update->inputs[i], task);
     activate(update, task, sum.partial, base);
 }
 
@@ -139,7 +132,7 @@ void hm_kernel_update_shifted(const hm_layer_update *update, const hm_buffer *fi
         activate(update, task, (hm_partial){.start = hm_at(fields, task.panel, task.first), .start_stride = TILE},
                  shift);
         for (int r = 0; is_in_groups(update->formula) && r < task.rows; r++)
-            hm_cpu->add_scaled(hm_at(update->scratch, task.panel, task.first + r), shift, 1, 1, true);
+            hm_cpu->add_scaled(hm_at(update->scratch, task.panel, task.first + r), shift, 1, 1);
     });
     activate_groups(update);
 }

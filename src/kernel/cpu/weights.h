@@ -16,8 +16,12 @@ struct hm_weights {
     uint32_t *tile_largest;             /* likewise, as floats' bits */
 };
 
-/* Rounding errs by up to 1 / 4000 of the largest weight. Past this, that would distort the model, so it is not used. */
-static inline bool hm_weights_too_large_to_round(const hm_weights *weights) { return weights->largest > 16; }
+/* Rounding errs by up to 1 / 4000 of the largest weight, times the state. Where their product passes this, that would
+ * distort the model, so it is not used. */
+static const float LARGEST_ROUNDED_TERM = 16;
+static inline bool hm_weights_too_large_to_round(const hm_weights *weights) {
+    return weights->largest > LARGEST_ROUNDED_TERM;
+}
 
 /* The matrix of reals whose rows are the units that an input in this direction comes from. */
 const hm_buffer *hm_weights_reals(hm_weights *weights, hm_direction direction);

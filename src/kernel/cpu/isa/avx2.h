@@ -59,3 +59,9 @@ HM_INLINE int_lanes zip(int_lanes a, int_lanes b, bool upper) {
                     high = _mm256_unpackhi_epi32((raw_lanes)a, (raw_lanes)b);
     return (int_lanes)(upper ? _mm256_permute2x128_si256(low, high, 0x31) : _mm256_permute2x128_si256(low, high, 0x20));
 }
+
+HM_INLINE short_lanes zip_shorts(short_lanes a, short_lanes b, bool upper) {
+    const raw_lanes low = (raw_lanes)interleave(a, b, false), high = (raw_lanes)interleave(a, b, true);
+    return (short_lanes)(upper ? _mm256_permute2x128_si256(low, high, 0x31)
+                               : _mm256_permute2x128_si256(low, high, 0x20));
+}

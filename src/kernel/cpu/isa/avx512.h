@@ -49,3 +49,8 @@ HM_INLINE int_lanes zip(int_lanes a, int_lanes b, bool upper) {
     const int_lanes order = (int_lanes){0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23} + 8 * upper;
     return (int_lanes)_mm512_permutex2var_epi32((raw_lanes)a, (raw_lanes)order, (raw_lanes)b);
 }
+
+HM_INLINE short_lanes zip_shorts(short_lanes a, short_lanes b, bool upper) {
+    const int_lanes order = ((int_lanes){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + 16 * upper) * 0x10001;
+    return (short_lanes)_mm512_permutex2var_epi16((raw_lanes)a, (raw_lanes)(order + (32 << 16)), (raw_lanes)b);
+}

@@ -64,3 +64,5 @@ HM_INLINE uint16_t *append_set_bits(uint16_t *out, uint64_t bits, int first) {
 HM_INLINE int_lanes zip(int_lanes a, int_lanes b, bool upper) {
     RETURN_EACH(int_lanes, (i % 2 ? b : a)[i / 2 + 2 * upper]);
 }
+
+HM_INLINE short_lanes zip_shorts(short_lanes a, short_lanes b, bool upper) { return interleave(a, b, upper); }

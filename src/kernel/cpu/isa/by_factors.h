@@ -60,7 +60,7 @@ HM_INLINE void add_reals(lanes sum[TEAM_ROWS][REAL_STRIP], const lanes *strip, c
     }
 }
 
-static void sum_reals(const hm_plan *plan, const hm_buffer *matrix, hm_task task, float *out) {
+static void sum_reals(const hm_plan *plan, const hm_buffer *matrix, hm_task task, float factor, float *out) {
     for (int64_t b = 0; b < plan->blocks; b++)
         for (int first = 0; first < task.rows; first += TEAM_ROWS)
             for (int strip = 0; strip < VECTORS; strip += REAL_STRIP) {
@@ -73,7 +73,7 @@ static void sum_reals(const hm_plan *plan, const hm_buffer *matrix, hm_task task
                 HM_UNROLL
                 for (int i = 0; i < TEAM_ROWS * REAL_STRIP; i++) {
                     const int r = i / REAL_STRIP, v = i % REAL_STRIP;
-                    if (first + r < task.rows) ((lanes *)out)[(first + r) * VECTORS + strip + v] += sum[r][v];
+                    if (first + r < task.rows) ((lanes *)out)[(first + r) * VECTORS + strip + v] += sum[r][v] * factor;
                 }
             }
 }

@@ -60,6 +60,7 @@ HM_INLINE lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
  *   multiply_low_halves(a, b)    32 x 32 bits to 64
  *   multiply_rounded(a, b)       (a * b + 2^14) >> 15
  *   multiply_pairs(a, b)         a[2i] * b[2i] + a[2i + 1] * b[2i + 1], as int32
+ *   zip_shorts(a, b, upper)      as zip, for int16
  *   fold_16(x, multiplies)       the sum or product of 16 partial ones, folding halves together
  *   append_set_bits(out, bits, first)   writes first + INDEX_SCALE * i for each set bit i, and may write past its end
  *   load_columns(from), interleave(a, b, upper)   for transposes: see tiles.h
@@ -72,6 +73,14 @@ HM_INLINE lanes where_less(lanes a, lanes b, lanes yes, lanes no) {
 #else
 #include "kernel/cpu/isa/base.h"
 #endif
+
+HM_INLINE word_lanes add_pairs(word_lanes sum, short_lanes a, short_lanes b) {
+#ifdef __AVX512VNNI__
+    return (word_lanes)_mm512_dpwssd_epi32((raw_lanes)sum, (raw_lanes)a, (raw_lanes)b);
+#else
+    return sum + (word_lanes)multiply_pairs(a, b);
+#endif
+}
 
 HM_INLINE float add_16(const lanes *x) { return fold_16(x, false); }
 

@@ -6,7 +6,6 @@
 #include "kernel/cpu/isa/lists.h"
 #include "kernel/cpu/isa/masks.h"
 #include "kernel/cpu/isa/noise.h"
-#include "kernel/cpu/isa/outer.h"
 #include "kernel/cpu/isa/relaxation.h"
 #include "kernel/cpu/isa/softmax.h"
 #include "kernel/cpu/isa/steps.h"
@@ -21,6 +20,8 @@ const hm_routines HM_ISA_ROUTINES = {
     .add_fast = add_fast,
     .add_norms = add_norms,
     .list_band = list_band,
+    .survey_band = survey_band,
+    .multiply_table = multiply_table,
     .sum_table = sum_table,
     .sums_for_spins = sums_for_spins,
     .sum_reals = sum_reals,
@@ -45,7 +46,6 @@ const hm_routines HM_ISA_ROUTINES = {
     .sum_columns = sum_columns,
     .sum_features = sum_features,
     .copy_as_reals = copy_as_reals,
-    .sum_outer = sum_outer,
     .copy_fractions = copy_fractions,
     .round_tile = round_tile,
     .transpose_tile = transpose_tile,

@@ -1,16 +1,16 @@
 /* Sums over a panel: of a table's rows by any method, along each row, and down each column. */
 #pragma once
-#include "kernel/cpu/isa/by_counts.h"
 #include "kernel/cpu/isa/by_factors.h"
 #include "kernel/cpu/isa/by_lists.h"
 #include "kernel/cpu/isa/by_nibbles.h"
+#include "kernel/cpu/isa/by_products.h"
 #include "kernel/cpu/isa/lists.h"
 
 static void sum_table(const hm_plan *plan, const hm_table *table, hm_task task, bool adds, int32_t *sums) {
     if (plan->method == HM_BY_NIBBLES)
         sum_by_nibbles(plan, table, task, adds, (int_lanes *)sums);
-    else if (plan->method == HM_BY_COUNTS)
-        sum_by_counts(plan, table, task, adds, (int_lanes *)sums);
+    else if (plan->method == HM_BY_PRODUCTS)
+        sum_by_products(plan, table, task, adds, (int_lanes *)sums);
     else if (plan->method == HM_BY_FRACTIONS)
         sum_by_fractions(plan, table, task, adds, (int_lanes *)sums);
     else
@@ -41,9 +41,18 @@ static void add_up(float *out, hm_partial partial, int rows) {
     }
 }
 
-static void add_scaled(float *out, const float *in, float factor, int rows, bool adds) {
+static void add_scaled(float *out, const float *in, float factor, int rows) {
     for (int v = 0; v < rows * VECTORS; v++)
-        ((lanes *)out)[v] = fused(((const lanes *)in)[v], splat(factor), adds ? ((lanes *)out)[v] : splat(0));
+        ((lanes *)out)[v] = fused(((const lanes *)in)[v], splat(factor), ((lanes *)out)[v]);
+}
+
+static void copy_as_reals(float *to, const hm_buffer *from, int64_t panel, float sign) {
+    for (int64_t r = 0; r < from->rows; r++) {
+        lanes row[VECTORS];
+        load_reals(from, panel, r, row);
+        HM_UNROLL
+        for (int v = 0; v < VECTORS; v++) ((lanes *)to)[r * VECTORS + v] = row[v] * sign;
+    }
 }
 
 static void add_dot(const hm_buffer *states, const float *vector, double factor, hm_task task, double *totals) {
