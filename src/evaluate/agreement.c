@@ -15,7 +15,7 @@ struct hm_comparer {
     hm_batch_share samples[SAMPLES];
     place places[MOST_UNITS];
     int count;
-    float *row, *mine, *all;
+    float *row, *all;
     double products[MOST_UNITS][MOST_UNITS], means[SAMPLES][MOST_UNITS], covariances[SAMPLES][MOST_PAIRS];
 };
 
@@ -44,22 +44,24 @@ hm_comparer *hm_comparer_new(hm_arena *arena, const hm_cluster *cluster, hm_batc
         comparer->places[i] = place_of(model, stretch.first + i % stretch.count);
     }
     comparer->row = HM_NEW(arena, float, hm_model_widest_layer(model));
-    comparer->mine = HM_NEW(arena, float, hm_max(rows.batch->rows.count, chains.batch->rows.count) * comparer->count);
     comparer->all = HM_NEW(arena, float, hm_max(rows.count, chains.count) * comparer->count);
     return comparer;
 }
 
+/* Shares may be of any sizes, so each rank puts its rows in their places among zeros, and the sum is exact. */
 static void collect(hm_comparer *comparer, hm_batch_share sample) {
+    const size_t values = (size_t)(sample.count * comparer->count);
+    float *mine = comparer->all + sample.batch->rows.first * comparer->count;
+    memset(comparer->all, 0, values * sizeof *comparer->all);
     for (int64_t r = 0; r < sample.batch->rows.count; r++)
         for (int i = 0; i < comparer->count; i++) {
             const int layer = comparer->places[i].layer;
             if (i == 0 || layer != comparer->places[i - 1].layer)
                 hm_layer_read(&sample.batch->model->layers[layer], &sample.batch->layers[layer].state, (hm_range){r, 1},
                               comparer->row);
-            comparer->mine[r * comparer->count + i] = comparer->row[comparer->places[i].unit];
+            mine[r * comparer->count + i] = comparer->row[comparer->places[i].unit];
         }
-    hm_cluster_join(comparer->cluster, comparer->mine, comparer->all, sample.count,
-                    (size_t)comparer->count * sizeof *comparer->all);
+    hm_cluster_sum_reals(comparer->cluster, comparer->all, values);
 }
 
 /* Returns the number of pairs. */

@@ -1,10 +1,13 @@
 /* Runs under mpirun. A failed assertion would strand the other ranks, so each test agrees on its verdict first. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cluster/node.h"
+#include "evaluate/agreement.h"
 #include "evaluate/ais.h"
 #include "evaluate/exact.h"
+#include "support/family.h"
 #include "support/training.h"
 
 static hm_cluster world;
@@ -91,6 +94,50 @@ START_TEST(training_has_the_bits_of_one_rank) {
 }
 END_TEST
 
+static const family_layer INPUTS[] = {{.units = "bernoulli", .sites = 5},
+                                      {.units = "spin", .sites = 5},
+                                      {.units = "softmax", .sites = 2, .states = 3},
+                                      {.units = "binomial", .sites = 4, .states = 3},
+                                      {.units = "replicated_softmax", .sites = 1, .states = 4},
+                                      {.units = "gaussian", .sites = 3},
+                                      {.units = "relu", .sites = 3}};
+
+/* With three ladders, a rank has a different number of the top replicas from one update to the next. */
+START_TEST(tempering_of_every_input_is_that_of_one_rank) {
+    enum { ROWS = 6, UPDATES = 40 };
+    const hm_cluster alone = hm_cluster_alone();
+    seed_numbers(_i);
+    const family start = random_family(INPUTS[_i / 2], (family_layer){.units = "bernoulli", .sites = 4}, 0.3);
+    double rows[ROWS][MOST_IN_LAYER], *parameters[2][100];
+    for (int r = 0; r < ROWS; r++) family_some_values(&start.layers[HM_VISIBLE], rows[r]);
+    const char *stage = hm_format(&arena, "{updates: %d, batch: 5, sampler: {method: %s, chains: 3, temperatures: 5}}",
+                                  UPDATES, _i % 2 ? "ptt" : "pt");
+    family learnt[2];
+    double agreements[2] = {0}, difference = 0;
+    for (int together = 0; together < 2; together++) {
+        const hm_cluster *cluster = together ? &world : &alone;
+        hm_model *model = model_of_family(&start);
+        const hm_dataset data = dataset_of_family(model, (const double(*)[MOST_IN_LAYER])rows, ROWS, ROWS);
+        hm_trainer *trainer = trainer_for(cluster, model, &data, stage);
+        const hm_statistics *both = trainer->statistics;
+        hm_comparer *comparer =
+            hm_comparer_new(&arena, cluster, (hm_batch_share){both->batches[HM_POSITIVE], both->rows[HM_POSITIVE]},
+                            (hm_batch_share){both->batches[HM_NEGATIVE], both->rows[HM_NEGATIVE]});
+        while (trainer->update < UPDATES) {
+            train_one_update(trainer);
+            agreements[together] += fmax(-2, hm_comparer_read(comparer).means);
+        }
+        learnt[together] = family_of_model(&start, model);
+    }
+    family_parameters(&learnt[0], parameters[0]);
+    for (int i = family_parameters(&learnt[1], parameters[1]); i-- > 0;)
+        difference += fabs(*parameters[0][i] - *parameters[1][i]);
+    const double tolerance = _i / 2 < 5 ? 0 : 0.01; /* sums of reals depend on the ranks */
+    ck_assert(everywhere(difference <= tolerance));
+    ck_assert(everywhere(fabs(agreements[0] - agreements[1]) <= tolerance));
+}
+END_TEST
+
 START_TEST(one_vote_is_enough) {
     const machine m = random_machine(0, 9, 7, 0.5);
     hm_model *model = model_of(&m);
@@ -125,6 +172,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, pools_join_in_order_and_give_back_only_what_is_asked, 0, 2);
     tcase_add_test(tests, a_failure_on_the_last_rank_reaches_all);
     tcase_add_loop_test(tests, training_has_the_bits_of_one_rank, 0, 6);
+    tcase_add_loop_test(tests, tempering_of_every_input_is_that_of_one_rank, 0, 2 * HM_COUNT(INPUTS));
     tcase_add_test(tests, one_vote_is_enough);
     tcase_add_loop_test(tests, log_z_has_the_bits_of_one_rank, 0, 2);
 }

@@ -2,8 +2,10 @@
 #pragma once
 #include "kernel/cpu/isa/lanes.h"
 
+/* Zeros follow them in the tile: sums for spins total it whole, and a batch may have had more rows before. */
 static void copy_fractions(int16_t *to, const int16_t *from, int rows, int16_t sign) {
     for (int i = 0; i < rows * SHORT_VECTORS; i++) ((short_lanes *)to)[i] = ((const short_lanes *)from)[i] * sign;
+    memset(to + rows * TILE, 0, (TILE - rows) * hm_row_bytes(HM_FRACTIONS));
 }
 
 HM_INLINE lanes scaled(lanes value, float scale, bool remainder) {
