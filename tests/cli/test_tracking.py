@@ -51,7 +51,7 @@ def test_the_tracker_and_the_path_agree_with_exact_sums_for_other_units(small, u
     stage = ["stages.0.optimizer.rate=0.02", "stages.0.track={chains: 256, steps: 100}"]
     exact = small.result(*TRAIN, *LONGER, *units, *stage, "evaluate=[exact]")
     assert small.metrics()[-1]["valid"]["log_likelihood"] == pytest.approx(exact["log_likelihood"]["value"], abs=0.25)
-    along = small.result("evaluate", "run", "--method", "path", "--steps", 500)["log_z"]
+    along = small.result("evaluate", "run", "--method", "path", "--steps", 2000)["log_z"]
     assert [along["value"], along["reverse"]] == pytest.approx([exact["log_z"]["value"]] * 2, abs=0.25)
 
 

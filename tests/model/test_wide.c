@@ -98,13 +98,17 @@ static void assert_step_follows_the_batches(hm_model *model, const hm_dataset *d
     for (int p = 0; p < 2; p++)
         lower[p] = values_of(&phases[p]->layers[0].state), upper[p] = values_of(&phases[p]->layers[1].mean);
     const int trials = model->layers[1].units->have_ways ? model->layers[1].states : 1;
-    const double tolerance = model->layers[1].units->form == HM_REALS ? 2e-3 : 1e-4; /* real means are rounded */
+    double rounding = 0; /* of real means, to steps of 1 / HM_ONE of the largest */
+    for (int i = 0; model->layers[1].units->form == HM_REALS && i < 2 * ROWS * HIDDEN; i++)
+        rounding = fmax(rounding, fabsf(upper[i % 2][i / 2]) / HM_ONE);
     for (int at = 0; at < VISIBLE * HIDDEN; at += 3) {
-        double step = 0;
-        for (int i = 0; i < 2 * ROWS; i++)
-            step += (i % 2 ? -1.0 : 1.0) * lower[i % 2][i / 2 * VISIBLE + at / HIDDEN] *
-                    upper[i % 2][i / 2 * HIDDEN + at % HIDDEN] * trials / ROWS;
-        ck_assert_double_eq_tol(after[at] - before[at], step, tolerance);
+        double step = 0, squares = 0;
+        for (int i = 0; i < 2 * ROWS; i++) {
+            const double x = lower[i % 2][i / 2 * VISIBLE + at / HIDDEN] * (double)trials / ROWS;
+            step += (i % 2 ? -x : x) * upper[i % 2][i / 2 * HIDDEN + at % HIDDEN];
+            squares += x * x;
+        }
+        ck_assert_double_eq_tol(after[at] - before[at], step, 1e-4 + 2 * rounding * sqrt(squares));
     }
 }
 
