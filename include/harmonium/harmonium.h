@@ -76,6 +76,9 @@ HM_API HM_MUST_CHECK hm_status hm_score(hm_context *context, const hm_query *que
                                         hm_error *error);
 HM_API HM_MUST_CHECK hm_status hm_sample(hm_context *context, const hm_query *query, const hm_sample_options *options,
                                          const char *output, hm_error *error);
+/* For a model of one lateral layer. */
+HM_API HM_MUST_CHECK hm_status hm_recall(hm_context *context, const hm_query *query, const char *output,
+                                         hm_error *error);
 /* These two are for a softmax input. Couplings take the training rows, if the query names none. */
 HM_API HM_MUST_CHECK hm_status hm_score_mutants(hm_context *context, const hm_query *query, const char *layer,
                                                 const char *output, hm_error *error);

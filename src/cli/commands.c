@@ -84,6 +84,11 @@ static hm_status sample(hm_context *context, const arguments *given, hm_error *e
     return hm_sample(context, &asked, &options, given->texts[OPTION_OUTPUT], error);
 }
 
+static hm_status recall(hm_context *context, const arguments *given, hm_error *error) {
+    const hm_query asked = query(given, 0);
+    return hm_recall(context, &asked, given->texts[OPTION_OUTPUT], error);
+}
+
 static hm_status mutants(hm_context *context, const arguments *given, hm_error *error) {
     const hm_query asked = query(given, 0);
     return hm_score_mutants(context, &asked, given->texts[OPTION_LAYER], given->texts[OPTION_OUTPUT], error);
@@ -122,14 +127,14 @@ const command COMMANDS[] = {
          {OPTION_STEPS, "AIS steps (default: 10000, tripled up to twice until it converges)"},
          SEED, {OPTION_AT, "the model archived at this update, the `best`, or `all`"}, JSON, {0}},
      evaluate, .computes = true, .resumable = true},
-    {"infer", "RUN", "write a layer's means given rows of the other",
+    {"infer", "RUN", "write a layer's means given rows of others",
      "Rows keep their order.",
      ONE_RUN, (const option_use[]){DATA, PREPROCESSED, SPLIT,
-         {OPTION_LAYER, "the layer to infer (default: the one not given)"}, AT, OUTPUT, {0}}, infer, .computes = true},
+         {OPTION_LAYER, "the layer to infer (default: the top one, or the first input if a hidden layer is given)"}, AT, OUTPUT, {0}}, infer, .computes = true},
     {"score", "RUN", "write each row's free energy and log-probability",
      "The log-probability is NaN unless an exact or converged log Z is known.",
      ONE_RUN, (const option_use[]){DATA, PREPROCESSED, SPLIT, AT, OUTPUT, {0}}, score, .computes = true},
-    {"sample", "RUN", "write samples, free or given rows of the other layer",
+    {"sample", "RUN", "write samples, free or given rows of other layers",
      "Samples are in the data's own units. Each free one has a chain of its own.",
      ONE_RUN, (const option_use[]){
          {OPTION_COUNT, "how many (default: 100, or 1 for each row given)"},
@@ -138,6 +143,9 @@ const command COMMANDS[] = {
          {OPTION_MEANS, "write the probabilities of the last draw, which look smoother"},
          {OPTION_LAYER, "the layer to write (default: the input, unless that is given)"},
          DATA, PREPROCESSED, SPLIT, SEED, AT, OUTPUT, {0}}, sample, .computes = true},
+    {"recall", "RUN", "write the memory that each row leads to, in a model of one lateral layer",
+     "Each site in turn takes its likeliest state, until none changes. A value that is not known may be NaN.",
+     ONE_RUN, (const option_use[]){DATA, PREPROCESSED, SPLIT, AT, OUTPUT, {0}}, recall, .computes = true},
     {"mutants", "RUN", "write the change in log-probability for each single substitution in each sequence",
      "Sites count from 1. For sequences with several substitutions, use `score`.",
      ONE_RUN, (const option_use[]){DATA, PREPROCESSED, SPLIT, SITES, AT, OUTPUT, {0}}, mutants, .computes = true},

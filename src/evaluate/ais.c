@@ -74,8 +74,8 @@ static hm_status go_to(ais *run, float share, hm_error *error) {
 
 /* Chains move under rounded weights. This importance step leads from their totals to the stored weights, or back. */
 static void weigh_stored(ais *run, double sign) {
-    hm_batch_add_log_weight(&run->chains, HM_VISIBLE, true, sign, run->totals);
-    if (run->route == BY_HEAT) hm_batch_add_log_weight(&run->chains, HM_VISIBLE, false, -sign, run->totals);
+    hm_batch_add_log_weight(&run->chains, HM_KEPT, true, sign, run->totals);
+    if (run->route == BY_HEAT) hm_batch_add_log_weight(&run->chains, HM_KEPT, false, -sign, run->totals);
 }
 
 static hm_status begin_leg(ais *run, hm_key key, hm_error *error) {
@@ -87,7 +87,10 @@ static hm_status begin_leg(ais *run, hm_key key, hm_error *error) {
         if (run->route == BY_PATH) hm_path_leave_origin(&run->chains, key, run->totals);
     }
     if (run->leg == REVERSE) weigh_stored(run, -1);
-    return run->leg == SETTLING && run->loader.data ? hm_batch_load_any(&run->chains, &run->loader, key, error) : HM_OK;
+    if (run->leg != SETTLING || !run->loader.data) return HM_OK;
+    HM_TRY(hm_batch_load_any(&run->chains, &run->loader, key, error));
+    hm_batch_settle_hidden(&run->chains, hm_key_at(key, 2));
+    return HM_OK;
 }
 
 static hm_status take_steps(ais *run, int64_t end, hm_key key, hm_error *error) {
@@ -109,7 +112,7 @@ static void end_leg(ais *run, hm_key key) {
     if (run->leg == FORWARD) weigh_stored(run, 1);
     if (run->leg == REVERSE && run->route == BY_PATH) hm_path_reach_origin(&run->chains, run->totals);
     if (run->leg != SETTLING) return;
-    hm_batch_update(&run->chains, HM_HIDDEN, &(hm_pass){.draws = true, .key = key});
+    hm_batch_update(&run->chains, HM_SUMMED, &(hm_pass){.draws = true, .key = key});
     run->least =
         fmax(run->least, hm_log_z_floor(run->cluster, &run->chains, run->chain_count, run->totals, run->scratch));
 }
@@ -181,7 +184,7 @@ static void register_state(hm_arena *arena, ais *run) {
     }
     for (int i = 0; i < run->model->layer_count; i++) {
         const hm_layer *layer = &run->model->layers[i];
-        if (layer->side == HM_VISIBLE)
+        if (!layer->summed)
             hm_register(state, (hm_entry){hm_format(arena, "/ais/chains/%s", layer->name),
                                           hm_matrix_shape(run->chain_count, layer->size), true,
                                           .buffer = &run->chains.layers[i].state});

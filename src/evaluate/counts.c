@@ -74,7 +74,8 @@ hm_status hm_evaluate_counts(hm_arena *arena, const hm_cluster *cluster, hm_supe
     if (rows) HM_TRY(hm_cluster_agree(cluster, hm_average_rows(self->data, values, &self->weight, error), error));
     summarise(arena, self);
     const double likelihood = self->weight.value;
-    self->perplexity = self->model->layer_count == 2 && self->words ? exp(-likelihood / self->mean_length) : NAN;
+    self->perplexity =
+        self->model->layers[1].side == HM_HIDDEN && self->words ? exp(-likelihood / self->mean_length) : NAN;
     self->weight.value = likelihood + self->log_z.value;
     return hm_cluster_agree(cluster, hm_arena_check(arena, error), error);
 }

@@ -23,6 +23,10 @@ hm_site_pair hm_pair_at(int64_t sites, int64_t number) {
     return (hm_site_pair){first, first + 1 + number};
 }
 
+static int64_t number_of(int64_t sites, hm_site_pair pair) {
+    return hm_pair_count(sites) - hm_pair_count(sites - pair.first) + pair.second - pair.first - 1;
+}
+
 static double share_of_row(const hm_dataset *data, int64_t row) {
     const double *before = data->weights_before;
     return before ? (before[row + 1] - before[row]) / before[data->rows] : 1 / (double)data->rows;
@@ -101,11 +105,34 @@ static hm_status find_factors(hm_arena *scratch, const hm_cluster *cluster, cons
     return HM_OK;
 }
 
+static void remove_mean(double *values, int64_t count, int64_t stride) {
+    double sum = 0;
+    for (int64_t k = 0; k < count; k++) sum += values[k * stride];
+    for (int64_t k = 0; k < count; k++) values[k * stride] -= sum / (double)count;
+}
+
+/* `site` has room for a site's rows. */
+static void centre_lateral(hm_couplings *self, const hm_buffer *matrix, float *site) {
+    const int64_t states = self->states;
+    double *block = self->lateral;
+    for (int64_t first = 0; first < self->sites; first++) {
+        hm_buffer_read(matrix, (hm_range){first * states, states}, site);
+        for (int64_t second = first + 1; second < self->sites; second++, block += states * states) {
+            for (int64_t at = 0; at < states * states; at++)
+                block[at] = site[at / states * matrix->columns + second * states + at % states];
+            for (int64_t k = 0; k < states; k++) remove_mean(block + k * states, states, 1);
+            for (int64_t k = 0; k < states; k++) remove_mean(block + k, states, states);
+        }
+    }
+}
+
 void hm_couplings_block(const hm_couplings *self, hm_site_pair pair, double *block) {
     const int64_t states = self->states, hidden = self->hidden;
+    const double *lateral = self->lateral ? self->lateral + number_of(self->sites, pair) * states * states : NULL;
     for (int64_t a = pair.first * states; a < (pair.first + 1) * states; a++)
         for (int64_t b = pair.second * states; b < (pair.second + 1) * states; b++)
-            *block++ = dot(self->weighted + a * hidden, self->weights + b * hidden, hidden);
+            *block++ =
+                dot(self->weighted + a * hidden, self->weights + b * hidden, hidden) + (lateral ? *lateral++ : 0);
 }
 
 static hm_status find_norms(hm_arena *scratch, const hm_cluster *cluster, hm_couplings *self, hm_error *error) {
@@ -131,19 +158,24 @@ static hm_status find_norms(hm_arena *scratch, const hm_cluster *cluster, hm_cou
 hm_status hm_couplings_find(hm_arena *arena, const hm_cluster *cluster, const hm_model *model, int layer,
                             const hm_dataset *data, hm_key key, hm_couplings *self, hm_error *error) {
     const hm_connection *connection = model->connections;
+    const hm_connection *lateral = hm_model_lateral(model, layer);
     while (connection->lower != layer) connection++;
     const hm_layer *input = &model->layers[layer];
-    const int64_t sites = hm_layer_sites(input), hidden = model->layers[connection->upper].size;
-    *self = (hm_couplings){sites,
-                           input->states,
-                           hidden,
-                           HM_NEW(arena, double, (input->size * hidden)),
-                           HM_NEW(arena, double, (input->size * hidden)),
-                           HM_NEW(arena, double, hm_pair_count(sites)),
-                           .site_means = HM_NEW(arena, double, sites)};
+    const int64_t sites = hm_layer_sites(input), hidden = hm_model_side_size(model, HM_HIDDEN);
+    *self =
+        (hm_couplings){sites,
+                       input->states,
+                       hidden,
+                       HM_NEW(arena, double, (input->size * hidden)),
+                       HM_NEW(arena, double, (input->size * hidden)),
+                       lateral ? HM_NEW(arena, double, (hm_pair_count(sites) * input->states * input->states)) : NULL,
+                       HM_NEW(arena, double, hm_pair_count(sites)),
+                       .site_means = HM_NEW(arena, double, sites)};
+    float *site = HM_NEW(arena, float, (input->states * input->size));
     HM_TRY(hm_cluster_agree(cluster, hm_arena_check(arena, error), error));
+    if (lateral) centre_lateral(self, hm_weights_matrix(lateral->weights), site);
     hm_arena scratch = {0};
-    hm_status status = find_factors(&scratch, cluster, model, connection, data, key, self, error);
+    hm_status status = hidden ? find_factors(&scratch, cluster, model, connection, data, key, self, error) : HM_OK;
     if (status == HM_OK) status = find_norms(&scratch, cluster, self, error);
     hm_arena_free(&scratch);
     return status;

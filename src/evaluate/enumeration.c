@@ -4,13 +4,13 @@
 #include <string.h>
 
 static int64_t sites_on(const hm_layer *layer, hm_side side) {
-    return layer->side == side ? layer->size / hm_layer_site_size(layer) : 0;
+    return hm_layer_is_on(layer, side) ? layer->size / hm_layer_site_size(layer) : 0;
 }
 
 double hm_log2_states(const hm_model *model, hm_side side) {
     double sum = 0;
     for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++)
-        if (layer->side == side)
+        if (hm_layer_is_on(layer, side))
             sum += layer->units->radix ? (double)sites_on(layer, side) * log2(layer->units->radix(layer->states))
                                        : INFINITY;
     return sum;
@@ -36,7 +36,7 @@ void hm_spell_states(hm_batch *batch, hm_side side, hm_digits digits, float *row
         int64_t number = batch->rows.first + r, site = -digits.sites.first;
         for (int index = 0; index < model->layer_count; index++) {
             const hm_layer *layer = &model->layers[index];
-            if (layer->side != side) continue;
+            if (!hm_layer_is_on(layer, side)) continue;
             const int radix = layer->units->radix(layer->states);
             memset(row, 0, (size_t)layer->size * sizeof *row);
             for (int64_t i = 0; i < sites_on(layer, side); i++, site++) {

@@ -8,30 +8,39 @@
 #include "evaluate/quadratic.h"
 
 /* A state is a low part plus a high part, and so are its own energy and the fields that it gives the other side.
- * The low parts' are found once. A block is every low part with each of a few high parts.
- * Ranks take whole blocks, whose sums are added in order, so the result does not depend on the ranks.
- * With counts, the log weight of a hidden state is a value plus a slope times the length. */
+ * Connections within the side also join the two parts. The low parts' sums are found once. A block is every low part
+ * with each of a few high parts. Ranks take whole blocks, whose sums are added in order, so the result does not depend
+ * on the ranks. With counts, the log weight of a hidden state is a value plus a slope times the length. */
 enum { LOW_STATES = 256, BLOCK_HIGHS = 64, BLOCK_STATES = LOW_STATES * BLOCK_HIGHS };
 enum { COST_OF_LENGTHS = 4096 }; /* of a state at some hundreds of lengths, in unit updates */
 
 typedef struct {
     hm_batch batch;
     hm_digits digits;
-    const hm_own *terms; /* the model's, by layer */
+    const hm_own *terms, *slopes; /* by layer: the model's, and those of them that a length multiplies */
+    hm_own *crossing;             /* by layer: what one of its states brings to the other part's units */
     float *row;
     hm_buffer *fields; /* by layer */
     double own_terms[LOW_STATES], own_slopes[LOW_STATES];
 } part;
 
+/* Of those whose other side can be summed out. */
 static hm_side smaller_side(const hm_model *model) {
-    return hm_log2_states(model, HM_VISIBLE) < hm_log2_states(model, HM_HIDDEN) ? HM_VISIBLE : HM_HIDDEN;
+    static const hm_side SIDES[] = {HM_SUMMED, HM_HIDDEN};
+    hm_side smaller = HM_KEPT;
+    for (const hm_side *side = SIDES; side < SIDES + HM_COUNT(SIDES); side++)
+        if (!hm_model_has_inner(model, hm_other_side(*side)) &&
+            hm_log2_states(model, *side) <= hm_log2_states(model, smaller))
+            smaller = *side;
+    return smaller;
 }
 
 double hm_exact_log2_cost(const hm_model *model) {
     if (hm_is_all_gaussian(model)) return 0; /* a formula, which AIS would need too, to know that Z is finite */
     const hm_side side = smaller_side(model);
     const int64_t for_lengths = hm_model_layer_with_lengths(model) >= 0 ? COST_OF_LENGTHS : 0;
-    return hm_log2_states(model, side) + log2(fmax(64, (double)(hm_model_side_size(model, !side) + for_lengths)));
+    return hm_log2_states(model, side) +
+           log2(fmax(64, (double)(hm_model_side_size(model, hm_other_side(side)) + for_lengths)));
 }
 
 hm_status hm_exact_check(const hm_model *model, hm_error *error) {
@@ -42,8 +51,13 @@ hm_status hm_exact_check(const hm_model *model, hm_error *error) {
                    hm_log2_states(model, smaller_side(model)));
 }
 
-static part part_new(hm_arena *arena, const hm_model *model, hm_digits digits, const hm_own *terms, int64_t rows) {
-    part made = {hm_batch_new(arena, model, NULL, HM_FOR_SPELLING, (hm_range){0, rows}), digits, terms,
+static part part_new(hm_arena *arena, const hm_model *model, hm_digits digits, const hm_own *terms,
+                     const hm_own *slopes, int64_t rows) {
+    part made = {hm_batch_new(arena, model, NULL, HM_FOR_SPELLING, (hm_range){0, rows}),
+                 digits,
+                 terms,
+                 slopes,
+                 HM_NEW(arena, hm_own, model->layer_count),
                  HM_NEW(arena, float, hm_model_widest_layer(model)),
                  .fields = HM_NEW(arena, hm_buffer, model->layer_count)};
     for (int i = 0; made.fields && i < model->layer_count; i++)
@@ -61,10 +75,15 @@ static void take_states(part *self, hm_range rows, const hm_heat *heat, hm_total
                     &(hm_pass){.heat = heat, .unrounded = true, .fields = self->fields});
     memset(self->own_terms, 0, sizeof self->own_terms);
     hm_batch_add_own_terms(&self->batch, side, NULL, 1, totals);
+    hm_batch_add_inner(&self->batch, side, true, 1, totals);
+    if (hm_model_has_inner(self->batch.model, side))
+        hm_batch_update(
+            &self->batch, side,
+            &(hm_pass){.heat = &(hm_heat){1, .base = self->terms}, .unrounded = true, .fields = self->fields});
     hm_totals_drain(totals, rows.count, self->own_terms);
     if (!self->batch.lengths.data) return;
     memset(self->own_slopes, 0, sizeof self->own_slopes);
-    hm_batch_add_own_terms(&self->batch, side, self->terms, 1, totals);
+    hm_batch_add_own_terms(&self->batch, side, self->slopes, 1, totals);
     hm_totals_drain(totals, rows.count, self->own_slopes);
     for (int64_t r = 0; r < rows.count; r++) self->own_terms[r] -= self->own_slopes[r];
 }
@@ -73,17 +92,27 @@ typedef struct {
     double values[BLOCK_STATES], slopes[BLOCK_STATES], at_length[BLOCK_STATES];
 } block;
 
+static void add_crossing(const part *low, part *high, int64_t row, hm_totals *totals, double *values) {
+    const hm_model *model = low->batch.model;
+    for (int i = 0; i < model->layer_count; i++)
+        high->crossing[i].terms[0] = hm_buffer_rows(&high->fields[i], (hm_range){row, 1});
+    hm_batch_add_own_terms(&low->batch, smaller_side(model), high->crossing, 1, totals);
+    hm_totals_drain(totals, low->batch.rows.count, values);
+}
+
 static void weigh_block(part *low, part *high, hm_range highs, hm_totals *totals, block *out) {
     const hm_model *model = low->batch.model;
     const hm_side summed = hm_other_side(smaller_side(model));
+    const bool crosses = hm_model_has_inner(model, smaller_side(model));
     const int64_t lows = low->batch.rows.count;
     take_states(high, highs, NULL, totals);
     for (int64_t h = 0; h < highs.count; h++) {
         double *values = out->values + h * lows, *slopes = out->slopes + h * lows;
         for (int64_t l = 0; l < lows; l++) values[l] = low->own_terms[l] + high->own_terms[h];
         for (int64_t l = 0; l < lows; l++) slopes[l] = low->own_slopes[l] + high->own_slopes[h];
+        if (crosses) add_crossing(low, high, h, totals, values);
         for (int i = 0; i < model->layer_count; i++) {
-            if (model->layers[i].side != summed) continue;
+            if (!hm_layer_is_on(&model->layers[i], summed)) continue;
             hm_layer_update update = hm_batch_plain_update(&low->batch, i);
             update.tally = (hm_tally){totals, HM_NORMALISER, 1};
             hm_kernel_update_shifted(&update, &low->fields[i], &high->fields[i], h);
@@ -102,9 +131,13 @@ static hm_status enumerate(hm_arena *arena, const hm_cluster *cluster, const hm_
     const hm_digits lows = hm_digits_from(model, smaller_side(model), 0, LOW_STATES);
     const hm_digits highs = hm_digits_from(model, smaller_side(model), lows.sites.count, INT64_MAX);
     const int64_t blocks = hm_divide_up(highs.states, BLOCK_HIGHS), width = lengths->count;
-    hm_own *terms = HM_NEW(arena, hm_own, model->layer_count);
-    part low = part_new(arena, model, lows, terms, lows.states),
-         high = part_new(arena, model, highs, terms, BLOCK_HIGHS);
+    hm_own *terms = HM_NEW(arena, hm_own, model->layer_count), *slopes = HM_NEW(arena, hm_own, model->layer_count);
+    for (int i = 0; terms && slopes && i < model->layer_count; i++) {
+        terms[i] = model->layers[i].own;
+        slopes[i] = model->layers[i].follows_length ? terms[i] : hm_own_new(arena, &model->layers[i]);
+    }
+    part low = part_new(arena, model, lows, terms, slopes, lows.states),
+         high = part_new(arena, model, highs, terms, slopes, BLOCK_HIGHS);
     hm_totals *totals = hm_totals_new(arena, LOW_STATES, hm_model_widest_layer(model));
     block *weights = HM_NEW(arena, block, 1);
     double *my_sums = HM_NEW(arena, double, width), *sums = HM_NEW(arena, double, (cluster->size * width));
@@ -116,7 +149,6 @@ static hm_status enumerate(hm_arena *arena, const hm_cluster *cluster, const hm_
     HM_TRY(hm_cluster_agree(cluster, hm_arena_check(arena, error), error));
     if (supervisor) HM_TRY(supervisor->restore(supervisor, &state, error));
 
-    for (int i = 0; i < model->layer_count; i++) terms[i] = model->layers[i].own;
     take_states(&low, (hm_range){0, lows.states}, &(hm_heat){1, .base = terms}, totals);
     while (done < blocks) {
         const int64_t count = hm_min(cluster->size, blocks - done), first = (done + cluster->rank) * BLOCK_HIGHS;

@@ -20,8 +20,10 @@ static double log_sum_of_distinct(double *values, int64_t count) {
 
 double hm_log_z_floor(const hm_cluster *cluster, hm_batch *chains, int64_t count, hm_totals *totals, double *scratch) {
     double *all = scratch, *mine = scratch + count, highest = -INFINITY;
-    for (hm_side side = HM_VISIBLE; side <= HM_HIDDEN; side++) {
-        if (hm_model_is_continuous(chains->model, side) || chains->lengths.data) continue;
+    for (hm_side side = HM_KEPT; side <= HM_SUMMED; side++) {
+        if (hm_model_is_continuous(chains->model, side) || chains->lengths.data ||
+            hm_model_has_inner(chains->model, hm_other_side(side)))
+            continue;
         for (int64_t r = 0; r < chains->rows.count; r++) mine[r] = 0;
         hm_batch_add_log_weight(chains, side, true, 1, totals);
         hm_totals_drain(totals, chains->rows.count, mine);

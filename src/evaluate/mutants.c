@@ -29,9 +29,9 @@ hm_status hm_mutator_run(hm_mutator *self, hm_range numbers, hm_mutant *mutants,
     for (int64_t r = 0; r < numbers.count; r++) scorer->loader.rows[r] = (numbers.first + r) / per_row;
     HM_TRY(hm_loader_fetch(&scorer->loader, numbers.count, error));
     hm_batch_load(&scorer->batch, &scorer->loader, scorer->key);
-    hm_batch_log_weights(&scorer->batch, scorer->totals, before);
+    hm_weigh_inputs(&scorer->batch, scorer->mean_field, scorer->totals, before);
     for (int64_t r = 0; r < numbers.count; r++) mutants[r] = mutate(self, r, (numbers.first + r) % per_row);
-    hm_batch_log_weights(&scorer->batch, scorer->totals, after);
+    hm_weigh_inputs(&scorer->batch, scorer->mean_field, scorer->totals, after);
     for (int64_t r = 0; r < numbers.count; r++) mutants[r].change = after[r] - before[r];
     return HM_OK;
 }

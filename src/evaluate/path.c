@@ -12,19 +12,20 @@ void hm_path_make_origin(hm_model *model) {
 }
 
 void hm_path_leave_origin(hm_batch *chains, hm_key key, hm_totals *totals) {
-    hm_batch_update(chains, HM_VISIBLE, &(hm_pass){.draws = true, .key = key, .tally = {totals, HM_NORMALISER, 1}});
-    hm_batch_add_own_terms(chains, HM_VISIBLE, NULL, -1, totals);
+    hm_batch_update(chains, HM_KEPT, &(hm_pass){.draws = true, .key = key, .tally = {totals, HM_NORMALISER, 1}});
+    hm_batch_add_own_terms(chains, HM_KEPT, NULL, -1, totals);
 }
 
 void hm_path_reach_origin(hm_batch *chains, hm_totals *totals) {
-    hm_batch_update(chains, HM_VISIBLE, &(hm_pass){.tally = {totals, HM_NORMALISER, -1}});
-    hm_batch_add_own_terms(chains, HM_VISIBLE, NULL, 1, totals);
+    hm_batch_update(chains, HM_KEPT, &(hm_pass){.tally = {totals, HM_NORMALISER, -1}});
+    hm_batch_add_own_terms(chains, HM_KEPT, NULL, 1, totals);
 }
 
 void hm_path_visit(hm_batch *chains, hm_key key, hm_totals *totals) {
-    hm_batch_add_own_terms(chains, HM_VISIBLE, NULL, 1, totals);
-    hm_batch_update(chains, HM_HIDDEN,
+    hm_batch_add_own_terms(chains, HM_KEPT, NULL, 1, totals);
+    hm_batch_add_inner(chains, HM_KEPT, false, 1, totals);
+    hm_batch_update(chains, HM_SUMMED,
                     &(hm_pass){.draws = true, .key = key, .repeats = true, .tally = {totals, HM_NORMALISER, 1}});
-    hm_batch_update(chains, HM_VISIBLE, &(hm_pass){.draws = true, .key = key});
-    hm_batch_add_log_weight(chains, HM_VISIBLE, false, -1, totals);
+    hm_batch_update(chains, HM_KEPT, &(hm_pass){.draws = true, .key = key});
+    hm_batch_add_log_weight(chains, HM_KEPT, false, -1, totals);
 }

@@ -7,7 +7,7 @@
 
 /* Turns a model that knows its data into one of independent units like that data, where a path can start. */
 void hm_path_make_origin(hm_model *model);
-/* Under such a model: draws the visible states and adds minus their log-probability; or adds their log-probability. */
+/* Under such a model: draws the kept states and adds minus their log-probability; or adds their log-probability. */
 void hm_path_leave_origin(hm_batch *chains, hm_key key, hm_totals *totals);
 void hm_path_reach_origin(hm_batch *chains, hm_totals *totals);
 /* Weighs the states under the model as it is now, and moves them by one sweep. */

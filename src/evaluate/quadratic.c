@@ -1,8 +1,10 @@
-/* Integrating the real inputs out leaves the hidden states with the precision S = curvature - W'W and the field
- * c = b + W'a. Taking each unit's least curvature, and whole Gaussians for rectified ones, can only make Z larger. */
+/* Integrating the real inputs out leaves the hidden states with the precision S = curvature - W'W, less the weights
+ * between them, and the field c = b + W'a. Taking each unit's least curvature, and whole Gaussians for rectified ones,
+ * can only make Z larger. */
 #include "evaluate/quadratic.h"
 
 #include <math.h>
+#include <string.h>
 
 bool hm_is_all_gaussian(const hm_model *model) {
     for (int i = 0; i < model->layer_count; i++)
@@ -12,23 +14,46 @@ bool hm_is_all_gaussian(const hm_model *model) {
 
 typedef struct {
     int64_t size;
+    int64_t *places;           /* by layer: where the units of a real hidden one start */
     double *precision, *field; /* only the lower triangle of the first */
     double log_z;
+    float *row, *terms; /* scratch */
 } quadratic;
 
-static void start_with_hidden(quadratic *form, const hm_layer *hidden, float *row) {
-    hm_buffer_read(hidden->own.terms, (hm_range){0, 1}, row);
-    for (int64_t j = 0; j < form->size; j++) form->field[j] = row[j];
-    if (hidden->units->have_asymmetry) hm_buffer_read(&hidden->asymmetry, (hm_range){0, 1}, row);
-    for (int64_t j = 0; j < form->size; j++)
-        form->precision[j * form->size + j] = hidden->units->have_asymmetry ? expf(-fabsf(row[j])) : 1;
+static bool is_real(const hm_layer *layer) { return layer->units->form == HM_REALS; }
+
+static bool joins_reals(const hm_model *model, const hm_connection *connection) {
+    return is_real(&model->layers[connection->lower]) && is_real(&model->layers[connection->upper]);
 }
 
-static void integrate_input(quadratic *form, const hm_layer *input, const hm_buffer *weights, float *row,
-                            float *terms) {
-    hm_buffer_read(input->own.terms, (hm_range){0, 1}, terms);
-    for (int64_t i = 0; i < input->size; i++) {
-        hm_buffer_read(weights, (hm_range){i, 1}, row);
+/* A unit's weights to all the real hidden units, in the form's row. */
+static void read_weights_above(quadratic *form, const hm_model *model, int layer, int64_t unit) {
+    memset(form->row, 0, (size_t)form->size * sizeof *form->row);
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++)
+        if (each->lower == layer && joins_reals(model, each))
+            hm_buffer_read(hm_weights_matrix(each->weights), (hm_range){unit, 1},
+                           form->row + form->places[each->upper]);
+}
+
+static void add_hidden(quadratic *form, const hm_model *model, int index) {
+    const hm_layer *hidden = &model->layers[index];
+    const int64_t first = form->places[index];
+    hm_buffer_read(hidden->own.terms, (hm_range){0, 1}, form->terms);
+    for (int64_t j = 0; j < hidden->size; j++) form->field[first + j] += form->terms[j];
+    if (hidden->units->have_asymmetry) hm_buffer_read(&hidden->asymmetry, (hm_range){0, 1}, form->terms);
+    for (int64_t j = 0; j < hidden->size; j++) {
+        double *column = form->precision + first + j;
+        column[(first + j) * form->size] += hidden->units->have_asymmetry ? expf(-fabsf(form->terms[j])) : 1;
+        read_weights_above(form, model, index, j);
+        for (int64_t k = first + hidden->size; k < form->size; k++) column[k * form->size] -= form->row[k];
+    }
+}
+
+static void integrate_input(quadratic *form, const hm_model *model, int index) {
+    const float *row = form->row, *terms = form->terms;
+    hm_buffer_read(model->layers[index].own.terms, (hm_range){0, 1}, form->terms);
+    for (int64_t i = 0; i < model->layers[index].size; i++) {
+        read_weights_above(form, model, index, i);
         form->log_z += ((double)terms[i] * terms[i] + log(2 * M_PI)) / 2;
         for (int64_t j = 0; j < form->size; j++) {
             form->field[j] += (double)row[j] * terms[i];
@@ -61,36 +86,42 @@ static bool integrate_hidden(quadratic *form) {
     return true;
 }
 
-static hm_status integrate(hm_arena *arena, const hm_model *model, double *log_z, hm_error *error) {
-    const hm_layer *hidden = &model->layers[model->layer_count - 1];
-    const int64_t size = hidden->size, widest = hm_model_widest_layer(model);
-    quadratic form = {size, HM_NEW(arena, double, (size * size)), HM_NEW(arena, double, size),
-                      hm_model_log_z_offset(model)};
-    float *row = HM_NEW(arena, float, widest), *terms = HM_NEW(arena, float, widest);
+static hm_status integrate(hm_arena *arena, const hm_model *model, const char *culprit, double *log_z,
+                           hm_error *error) {
+    quadratic form = {.places = HM_NEW(arena, int64_t, model->layer_count), .log_z = hm_model_log_z_offset(model)};
+    for (int i = 0; form.places && i < model->layer_count; i++) {
+        form.places[i] = form.size;
+        if (model->layers[i].side == HM_HIDDEN && is_real(&model->layers[i])) form.size += model->layers[i].size;
+    }
+    form.precision = HM_NEW(arena, double, (form.size * form.size));
+    form.field = HM_NEW(arena, double, form.size);
+    form.row = HM_NEW(arena, float, form.size);
+    form.terms = HM_NEW(arena, float, hm_model_widest_layer(model));
     HM_TRY(hm_arena_check(arena, error));
-    start_with_hidden(&form, hidden, row);
-    bool is_exact = hidden->units->formula == HM_FORMULA_GAUSSIAN;
-    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++) {
-        const hm_layer *input = &model->layers[each->lower];
-        if (input->units->form != HM_REALS) continue;
-        is_exact &= input->units->formula == HM_FORMULA_GAUSSIAN;
-        integrate_input(&form, input, hm_weights_matrix(each->weights), row, terms);
+    bool is_exact = true;
+    for (int i = 0; i < model->layer_count; i++) {
+        if (!is_real(&model->layers[i])) continue;
+        is_exact &= model->layers[i].units->formula == HM_FORMULA_GAUSSIAN;
+        (model->layers[i].side == HM_HIDDEN ? add_hidden : integrate_input)(&form, model, i);
     }
     if (!integrate_hidden(&form))
         return hm_fail(
             error, HM_BAD_INPUT,
-            "Z %s infinite, so there is no likelihood: the weights between the real inputs and \"%s\" outweigh "
+            "Z %s infinite, so there is no likelihood: the weights between real units, as in \"%s\", outweigh "
             "their curvatures; more weight_decay or a lower rate would prevent that, and bernoulli hidden units always "
             "do",
-            is_exact ? "is" : "may be", hidden->name);
+            is_exact ? "is" : "may be", culprit);
     if (hm_is_all_gaussian(model)) *log_z = form.log_z;
     return HM_OK;
 }
 
 hm_status hm_integrate_quadratic(const hm_model *model, double *log_z, hm_error *error) {
-    if (!hm_model_is_continuous(model, HM_VISIBLE) || !hm_model_is_continuous(model, HM_HIDDEN)) return HM_OK;
-    hm_arena arena = {0};
-    const hm_status status = integrate(&arena, model, log_z, error);
-    hm_arena_free(&arena);
-    return status;
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++) {
+        if (!joins_reals(model, each)) continue;
+        hm_arena arena = {0};
+        const hm_status status = integrate(&arena, model, each->name, log_z, error);
+        hm_arena_free(&arena);
+        return status;
+    }
+    return HM_OK;
 }

@@ -3,17 +3,19 @@
 #include <math.h>
 
 hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, int64_t data_seed) {
-    return (hm_scorer){
+    hm_scorer scorer = {
         .batch = hm_batch_new(arena, model, data, HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS}),
         .loader = hm_loader_new(arena, data, HM_SLAB_ROWS),
         .totals = hm_totals_new(arena, HM_SLAB_ROWS, hm_model_widest_layer(model)),
         .key = hm_key_new(data_seed, HM_FOR_EVALUATING),
     };
+    scorer.mean_field = hm_mean_field_new(arena, &scorer.batch, HM_FOR_RESULTS);
+    return scorer;
 }
 
 hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_error *error) {
     HM_TRY(hm_batch_load_range(&scorer->batch, &scorer->loader, rows, scorer->key, error));
-    hm_batch_log_weights(&scorer->batch, scorer->totals, values);
+    hm_weigh_inputs(&scorer->batch, scorer->mean_field, scorer->totals, values);
     for (int64_t r = 0; r < rows.count; r++) {
         if (isnan(values[r])) values[r] = -INFINITY; /* an overflow must not pass for a gap */
         if (hm_batch_row_has_gaps(&scorer->batch, r)) values[r] = NAN;

@@ -1,14 +1,16 @@
-/* The unnormalised log-probability of rows of data, under the weights as they are stored. */
+/* The unnormalised log-probability of rows of data, under the weights as they are stored. For a model that has no free
+ * energy, it is a lower bound. */
 #pragma once
 #include "base/numbers.h"
 #include "cluster/cluster.h"
-#include "infer/batch.h"
+#include "infer/mean_field.h"
 
 /* Rows that a rank works on at a time when it goes through a whole data set. */
 enum { HM_SLAB_ROWS = 256 };
 
 typedef struct {
     hm_batch batch;
+    hm_mean_field *mean_field; /* NULL unless the weights are bounds */
     hm_loader loader;
     hm_totals *totals;
     hm_key key; /* for data that is binarized by sampling: a row gets the same draw in every evaluation */

@@ -30,16 +30,14 @@ struct hm_tracker {
     hm_batch chains; /* of `between` */
     hm_loader loader;
     hm_totals *totals;
-    hm_buffer *kept;             /* by layer: the visible states at the trail */
+    hm_buffer *kept;             /* by layer: the states at the trail */
     double *credits, *ancestors; /* by chain, at the trail; a credit is the total that path.h describes */
     chain *mine, *all;
     double *scratch;
     float *my_states, *all_states;
 };
 
-static bool is_visible(const hm_tracker *tracker, int layer) {
-    return tracker->model->layers[layer].side == HM_VISIBLE;
-}
+static bool is_kept(const hm_tracker *tracker, int layer) { return !tracker->model->layers[layer].summed; }
 
 static void register_state(hm_arena *arena, hm_tracker *tracker, hm_registry *state) {
     const int64_t count = tracker->settings.chains;
@@ -51,7 +49,7 @@ static void register_state(hm_arena *arena, hm_tracker *tracker, hm_registry *st
                 (hm_entry){"/state/track/ancestors", by_chain, true, .values = tracker->ancestors, .type = HM_FLOAT64});
     for (int i = 0; tracker->kept && i < tracker->model->layer_count; i++) {
         const hm_layer *layer = &tracker->model->layers[i];
-        if (!is_visible(tracker, i)) continue;
+        if (!is_kept(tracker, i)) continue;
         tracker->kept[i] = hm_buffer_new(arena, layer->units->form, tracker->chains.rows.count, layer->size);
         hm_register(state, (hm_entry){hm_format(arena, "/state/track/chains/%s", layer->name),
                                       hm_matrix_shape(count, layer->size), true, .buffer = &tracker->kept[i]});
@@ -95,7 +93,7 @@ static void walk(hm_tracker *tracker, hm_range steps, int64_t length, hm_key key
 
 static void keep_states(hm_tracker *tracker) {
     for (int i = 0; i < tracker->model->layer_count; i++)
-        if (is_visible(tracker, i)) hm_buffer_copy(&tracker->kept[i], &tracker->chains.layers[i].state);
+        if (is_kept(tracker, i)) hm_buffer_copy(&tracker->kept[i], &tracker->chains.layers[i].state);
 }
 
 void hm_tracker_start(hm_tracker *tracker) {
@@ -121,7 +119,7 @@ static double weigh(hm_tracker *tracker) {
     const int64_t count = tracker->settings.chains, rows = tracker->chains.rows.count;
     double *values = tracker->scratch;
     for (int64_t r = 0; r < rows; r++) values[r] = tracker->credits[r];
-    hm_batch_add_log_weight(&tracker->chains, HM_VISIBLE, true, 1, tracker->totals);
+    hm_batch_add_log_weight(&tracker->chains, HM_KEPT, true, 1, tracker->totals);
     hm_totals_drain(tracker->totals, rows, values);
     for (int64_t r = 0; r < rows; r++) tracker->mine[r] = (chain){values[r], tracker->ancestors[r]};
     hm_cluster_join(tracker->cluster, tracker->mine, tracker->all, count, sizeof *tracker->all);
@@ -161,21 +159,21 @@ static void resample(hm_tracker *tracker, double log_mean, hm_key key) {
     }
     for (int i = 0; i < tracker->model->layer_count; i++) {
         hm_buffer *state = &tracker->chains.layers[i].state;
-        if (!is_visible(tracker, i)) continue;
+        if (!is_kept(tracker, i)) continue;
         hm_buffer_read(state, (hm_range){0, rows.count}, tracker->my_states);
         hm_cluster_join(tracker->cluster, tracker->my_states, tracker->all_states, count,
                         state->columns * sizeof(float));
         for (int64_t r = 0; r < rows.count; r++)
             hm_buffer_write(state, (hm_range){r, 1}, tracker->all_states + (int64_t)parents[r] * state->columns);
     }
-    hm_batch_add_log_weight(&tracker->chains, HM_VISIBLE, true, -1, tracker->totals);
+    hm_batch_add_log_weight(&tracker->chains, HM_KEPT, true, -1, tracker->totals);
     hm_totals_drain(tracker->totals, rows.count, tracker->credits);
 }
 
 static hm_tracked follow(hm_tracker *tracker, hm_key key) {
     const int64_t steps = tracker->settings.steps, kept_steps = hm_divide_up(steps, TRAIL_READINGS);
     for (int i = 0; i < tracker->model->layer_count; i++)
-        if (is_visible(tracker, i)) hm_buffer_copy(&tracker->chains.layers[i].state, &tracker->kept[i]);
+        if (is_kept(tracker, i)) hm_buffer_copy(&tracker->chains.layers[i].state, &tracker->kept[i]);
     walk(tracker, (hm_range){0, kept_steps}, steps, key);
     hm_totals_drain(tracker->totals, tracker->chains.rows.count, tracker->credits);
     const double log_mean = weigh(tracker);
@@ -195,6 +193,7 @@ static hm_tracked follow(hm_tracker *tracker, hm_key key) {
 static hm_status scout(hm_tracker *tracker, hm_key key, hm_tracked *log_z, hm_error *error) {
     HM_TRY(hm_cluster_agree(tracker->cluster,
                             hm_batch_load_any(&tracker->chains, &tracker->loader, hm_key_at(key, 0), error), error));
+    hm_batch_settle_hidden(&tracker->chains, hm_key_at(key, 2));
     hm_batch_sweep(&tracker->chains, HM_VISIBLE, SCOUTING_SWEEPS, hm_key_at(key, 1), false);
     const double least =
         hm_log_z_floor(tracker->cluster, &tracker->chains, tracker->settings.chains, tracker->totals, tracker->scratch);

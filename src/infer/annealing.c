@@ -5,18 +5,22 @@
 enum { FITTING_CHAINS = 256, FITTING_STEPS = 1000 };
 
 void hm_anneal_start(hm_batch *chains, const hm_base *base, hm_key key) {
-    hm_batch_update(chains, HM_VISIBLE,
-                    &(hm_pass){.draws = true, .key = key, .heat = &(hm_heat){0, .base = base->terms}});
+    hm_batch_update(chains, HM_KEPT, &(hm_pass){.draws = true, .key = key, .heat = &(hm_heat){0, .base = base->terms}});
+}
+
+void hm_add_gap_from_base(hm_batch *chains, const hm_base *base, double factor, hm_totals *totals) {
+    hm_batch_add_own_terms(chains, HM_KEPT, base->gaps, factor, totals);
+    hm_batch_add_inner(chains, HM_KEPT, false, factor, totals);
 }
 
 void hm_anneal_step(hm_batch *chains, const hm_base *base, float from, float to, hm_key key, hm_totals *totals) {
     const double rise = (double)to - from;
-    if (totals) hm_batch_add_own_terms(chains, HM_VISIBLE, base->gaps, rise, totals);
+    if (totals) hm_add_gap_from_base(chains, base, rise, totals);
     hm_pass pass = {.draws = true, .key = key, .heat = &(hm_heat){to, .base = base->terms}, .repeats = true};
     pass.tally = (hm_tally){totals, HM_RISE, rise};
-    hm_batch_update(chains, HM_HIDDEN, &pass);
+    hm_batch_update(chains, HM_SUMMED, &pass);
     pass.tally = (hm_tally){0};
-    hm_batch_update(chains, HM_VISIBLE, &pass);
+    hm_batch_update(chains, HM_KEPT, &pass);
 }
 
 void hm_anneal(hm_batch *chains, const hm_base *base, int64_t steps, hm_key key) {
@@ -88,7 +92,7 @@ static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset 
         const hm_layer *layer = &model->layers[i];
         if (!has_weights(model)) {
             hm_own_blend(&base->terms[i], 0, &layer->own, 1);
-            if (layer->side == HM_HIDDEN && counted >= 0) /* lengths do not multiply a base */
+            if (layer->follows_length) /* lengths do not multiply a base */
                 hm_kernel_blend(base->terms[i].terms, 0, layer->own.terms,
                                 (float)hm_layer_median_length(&model->layers[counted]));
         } else if (layer->data_mean.data) {

@@ -18,9 +18,11 @@ void hm_base_follow(hm_base *base, const hm_model *model);
 HM_MUST_CHECK hm_status hm_base_fit(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_key key,
                                     hm_base *base, hm_error *error);
 
-/* Draws the visible states from the base. */
+/* Adds factor * (the kept layers' energy among themselves in the base, less that in the model). */
+void hm_add_gap_from_base(hm_batch *chains, const hm_base *base, double factor, hm_totals *totals);
+/* Draws the kept states from the base. */
 void hm_anneal_start(hm_batch *chains, const hm_base *base, hm_key key);
-/* Weighs the visible states, adding log f_to - log f_from to `totals` unless that is NULL, where f is their
+/* Weighs the kept states, adding log f_to - log f_from to `totals` unless that is NULL, where f is their
  * unnormalised probability at that beta. Then moves them by one sweep at `to`. */
 void hm_anneal_step(hm_batch *chains, const hm_base *base, float from, float to, hm_key key, hm_totals *totals);
 /* From the base to the model in even steps, without weights. */

@@ -1,14 +1,17 @@
 #include "infer/batch.h"
 
 #include "data/shuffle.h"
+#include "kernel/lateral.h"
 
-static void add_input(hm_arena *arena, hm_batch *batch, const hm_connection *connection, hm_direction direction) {
+enum { SETTLING_UPDATES = 10 };
+
+static hm_input *add_input(hm_arena *arena, hm_batch *batch, const hm_connection *connection, hm_direction direction) {
     const bool up = direction == HM_UPWARD;
     hm_batch_layer *to = &batch->layers[up ? connection->upper : connection->lower];
     const hm_batch_layer *from = &batch->layers[up ? connection->lower : connection->upper];
-    if (to->inputs)
-        to->inputs[to->input_count++] =
-            connection->type->input_new(arena, connection->weights, direction, &from->state);
+    if (!to->inputs) return NULL;
+    return to->inputs[to->input_count++] =
+               connection->type->input_new(arena, connection->weights, direction, &from->state);
 }
 
 static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int index, const hm_dataset *data,
@@ -19,7 +22,10 @@ static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int inde
     const hm_matrix *matrix = data ? data->matrices[index] : NULL;
     const bool has_probabilities =
         matrix && hm_is_of_probabilities(hm_layer_domain(layer)) && !hm_dataset_is_binary(data, index);
-    const bool is_graded = use == HM_FOR_SPELLING || (has_probabilities && (!matrix->draws || use == HM_FOR_FEATURES));
+    /* Lateral sweeps start from bits. */
+    const bool is_swept = layer->lateral && matrix && (use == HM_FOR_STATISTICS || hm_dataset_has_gaps(data, index));
+    const bool is_graded =
+        use == HM_FOR_SPELLING || (has_probabilities && !is_swept && (!matrix->draws || use == HM_FOR_FEATURES));
     hm_batch_layer made = {
         .state = hm_buffer_new(arena, is_graded ? graded : drawn, rows, layer->size),
         .mean = hm_buffer_new(arena, graded, rows, layer->size),
@@ -27,6 +33,8 @@ static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int inde
         .inputs = HM_NEW(arena, hm_input *, model->connection_count),
         .gaps = hm_buffer_new(arena, HM_BITS, rows, layer->size),
         .spare = hm_buffer_new(arena, drawn, rows, layer->size),
+        .fields = hm_buffer_new(arena, HM_REALS, hm_model_is_restricted(model) ? 0 : rows, layer->size),
+        .room = hm_sweep_room_new(arena, layer->lateral ? rows : 0, layer->size),
     };
     for (int k = 1; use == HM_FOR_STATISTICS && layer->side == HM_HIDDEN && k < hm_layer_learnt_terms(layer); k++)
         made.moments[k - 1] = hm_buffer_new(arena, HM_REALS, rows, layer->size);
@@ -36,15 +44,16 @@ static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int inde
 hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use, hm_range rows) {
     const bool has_reals = hm_model_is_continuous(model, HM_VISIBLE) || hm_model_is_continuous(model, HM_HIDDEN);
     hm_batch batch = {model, rows, HM_NEW(arena, hm_batch_layer, model->layer_count),
+                      HM_NEW(arena, hm_input *, model->connection_count),
                       .unrounded = has_reals && use != HM_FOR_STATISTICS};
     const int counted = hm_model_layer_with_lengths(model);
     if (counted >= 0) batch.lengths = hm_buffer_new(arena, HM_REALS, 1, rows.count);
     if (batch.lengths.data) hm_buffer_fill(&batch.lengths, (float)hm_layer_median_length(&model->layers[counted]));
-    if (!batch.layers) return batch;
+    if (!batch.layers || !batch.upward) return batch;
     for (int i = 0; i < model->layer_count; i++) batch.layers[i] = layer_new(arena, model, i, data, use, rows.count);
     for (int i = 0; i < model->connection_count; i++) {
-        add_input(arena, &batch, &model->connections[i], HM_UPWARD);
-        add_input(arena, &batch, &model->connections[i], HM_DOWNWARD);
+        batch.upward[i] = add_input(arena, &batch, &model->connections[i], HM_UPWARD);
+        if (!hm_is_lateral(&model->connections[i])) add_input(arena, &batch, &model->connections[i], HM_DOWNWARD);
     }
     return batch;
 }
@@ -59,7 +68,7 @@ void hm_batch_move(hm_batch *batch, hm_range rows) {
 
 hm_layer_update hm_batch_plain_update(hm_batch *batch, int index) {
     const hm_layer *layer = &batch->model->layers[index];
-    const bool has_lengths = batch->lengths.data && (layer->side == HM_HIDDEN || layer->units->have_lengths);
+    const bool has_lengths = layer->follows_length || layer->units->have_lengths;
     return (hm_layer_update){
         .formula = layer->units->formula,
         .states = layer->states,
@@ -91,6 +100,15 @@ void hm_batch_draw_lengths(hm_batch *batch, hm_key key) {
     }
 }
 
+static void draw_independent(hm_batch *batch, int index, hm_key key, hm_buffer *draws) {
+    const hm_layer *layer = &batch->model->layers[index];
+    hm_layer_update update = hm_batch_plain_update(batch, index);
+    if (layer->data_mean.data) update.own = layer->independent.terms;
+    update.noise = (hm_noise){hm_key_at(key, 0), batch->rows.first};
+    update.draws = draws;
+    hm_kernel_update(&update);
+}
+
 static void load_layer(hm_batch *batch, int index, hm_loader *loader, hm_key key) {
     const hm_layer *layer = &batch->model->layers[index];
     hm_batch_layer *states = &batch->layers[index];
@@ -107,11 +125,7 @@ static void load_layer(hm_batch *batch, int index, hm_loader *loader, hm_key key
         hm_kernel_sum_rows(&states->state, states->has_gaps ? &states->gaps : NULL,
                            (float)hm_layer_median_length(layer), &batch->lengths);
     if (!states->has_gaps) return;
-    hm_layer_update update = hm_batch_plain_update(batch, index);
-    if (layer->data_mean.data) update.own = layer->independent.terms;
-    update.noise = (hm_noise){hm_key_at(key, 0), batch->rows.first};
-    update.draws = &states->spare;
-    hm_kernel_update(&update);
+    draw_independent(batch, index, key, &states->spare);
     hm_kernel_merge(&states->state, &states->spare, &states->gaps, true);
 }
 
@@ -120,7 +134,10 @@ void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key) {
     int first = 0;
     while (!loader->data->matrices[first]) first++;
     for (int i = 0; i < model->layer_count; i++)
-        if (model->layers[i].side == model->layers[first].side) load_layer(batch, i, loader, hm_key_at(key, i));
+        if (model->layers[i].side == model->layers[first].side)
+            load_layer(batch, i, loader, hm_key_at(key, i));
+        else if (!hm_model_is_restricted(model))
+            draw_independent(batch, i, hm_key_at(key, i), &batch->layers[i].state);
 }
 
 hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key, hm_error *error) {
@@ -138,7 +155,20 @@ hm_status hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key, hm_e
     return HM_OK;
 }
 
-static void update_layer(hm_batch *batch, int index, const hm_pass *pass) {
+/* Takes the draws of an update, and leaves the rest of it. */
+static int64_t sweep_sites(hm_batch *batch, int index, const hm_pass *pass, hm_layer_update *update) {
+    hm_batch_layer *states = &batch->layers[index];
+    hm_layer_update drawing = *update;
+    drawing.draws = &states->state;
+    drawing.fields = &states->fields;
+    drawing.repeats |= pass->means;
+    update->draws = NULL;
+    return hm_kernel_sweep_sites(&(hm_site_sweep){&drawing, hm_model_lateral(batch->model, index)->weights,
+                                                  pass->only_gaps ? &states->gaps : NULL, pass->descends,
+                                                  &states->room});
+}
+
+static int64_t update_layer(hm_batch *batch, int index, const hm_pass *pass) {
     hm_batch_layer *states = &batch->layers[index];
     const hm_heat *heat = pass->heat;
     hm_layer_update update = hm_batch_plain_update(batch, index);
@@ -164,18 +194,23 @@ static void update_layer(hm_batch *batch, int index, const hm_pass *pass) {
     update.tally = pass->tally;
     if (pass->fields) update.fields = &pass->fields[index];
     if (pass->known_fields) update.known_fields = &pass->known_fields[index];
-    hm_kernel_update(&update);
+    const bool in_turn = batch->model->layers[index].lateral && pass->draws && !independent;
+    const int64_t changed = in_turn ? sweep_sites(batch, index, pass, &update) : 0;
+    if (!in_turn || update.means || update.tally.totals) hm_kernel_update(&update);
     if (drops && pass->draws) hm_kernel_clear(&states->state, &states->gaps);
     if (drops && pass->means) hm_kernel_clear(&states->mean, &states->gaps);
     for (int k = 0; drops && pass->means && update.moments && k < HM_MOST_TERMS - 1; k++)
         hm_kernel_clear(&states->moments[k], &states->gaps);
-    if (pass->draws && pass->only_gaps) hm_kernel_merge(&states->state, &states->spare, &states->gaps, true);
+    if (update.draws && pass->only_gaps) hm_kernel_merge(&states->state, &states->spare, &states->gaps, true);
+    return changed;
 }
 
-void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass) {
+int64_t hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass) {
+    int64_t changed = 0;
     for (int i = 0; i < batch->model->layer_count; i++)
-        if (batch->model->layers[i].side == side && (!pass->only_gaps || batch->layers[i].has_gaps))
-            update_layer(batch, i, pass);
+        if (hm_layer_is_on(&batch->model->layers[i], side) && (!pass->only_gaps || batch->layers[i].has_gaps))
+            changed += update_layer(batch, i, pass);
+    return changed;
 }
 
 void hm_batch_sweep(hm_batch *batch, hm_side last, int64_t sweeps, hm_key key, bool means) {
@@ -185,6 +220,16 @@ void hm_batch_sweep(hm_batch *batch, hm_side last, int64_t sweeps, hm_key key, b
         pass.means = means && !pass.repeats;
         hm_batch_update(batch, last, &pass);
     }
+}
+
+void hm_batch_settle_hidden(hm_batch *batch, hm_key key) {
+    for (int i = 0; !hm_model_has_free_energy(batch->model) && i < SETTLING_UPDATES; i++)
+        hm_batch_update(batch, HM_HIDDEN, &(hm_pass){.draws = true, .key = hm_key_at(key, i), .repeats = true});
+}
+
+void hm_batch_complete(hm_batch *batch, hm_key key) {
+    if (!hm_model_has_free_energy(batch->model))
+        hm_batch_update(batch, HM_SUMMED, &(hm_pass){.draws = true, .key = key});
 }
 
 bool hm_batch_row_has_gaps(const hm_batch *batch, int64_t row) {
@@ -199,8 +244,7 @@ bool hm_batch_has_gaps(const hm_batch *batch) {
     return false;
 }
 
-void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key) {
-    if (!hm_batch_has_gaps(batch)) return;
+void hm_batch_sweep_given(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key) {
     for (int64_t sweep = 0; sweep < sweeps; sweep++) {
         hm_pass pass = {.draws = true, .key = hm_key_at(key, sweep), .repeats = true};
         hm_batch_update(batch, hm_other_side(given), &pass);
@@ -209,19 +253,49 @@ void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key k
     }
 }
 
+void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key) {
+    if (hm_batch_has_gaps(batch)) hm_batch_sweep_given(batch, given, sweeps, key);
+}
+
 void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_own *terms, double factor,
                             hm_totals *totals) {
     for (int i = 0; i < batch->model->layer_count; i++) {
         const hm_layer *layer = &batch->model->layers[i];
         const hm_buffer *state = &batch->layers[i].state;
-        if (layer->side != side) continue;
+        if (!hm_layer_is_on(layer, side)) continue;
         hm_totals_add_own(totals, layer->units->formula, state, (terms ? &terms[i] : &layer->own)->terms, factor);
         if (!terms && layer->units->have_ways) hm_totals_add_ways(totals, state, layer->states, factor);
     }
 }
 
+void hm_add_coupling(const hm_coupling *coupling, const hm_buffer *values, double factor, hm_totals *totals) {
+    const hm_buffer *own = coupling->layer->own.terms;
+    hm_kernel_update(&(hm_layer_update){.rows = values->rows,
+                                        .inputs = coupling->inputs,
+                                        .input_count = coupling->count,
+                                        .own = own,
+                                        .base = own,
+                                        .unrounded = coupling->unrounded,
+                                        .repeats = true,
+                                        .fields = coupling->fields});
+    hm_totals_add_products(totals, values, coupling->fields, factor);
+}
+
+void hm_batch_add_inner(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals) {
+    const hm_model *model = batch->model;
+    for (int i = 0; i < model->connection_count; i++) {
+        const hm_connection *connection = &model->connections[i];
+        if (!hm_is_inner(model, connection, side)) continue;
+        hm_batch_layer *upper = &batch->layers[connection->upper];
+        const hm_coupling coupling = {&model->layers[connection->upper], &batch->upward[i], 1, &upper->fields,
+                                      unrounded || batch->unrounded};
+        hm_add_coupling(&coupling, &upper->state, hm_is_lateral(connection) ? factor / 2 : factor, totals);
+    }
+}
+
 void hm_batch_add_log_weight(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals) {
     hm_batch_add_own_terms(batch, side, NULL, factor, totals);
+    hm_batch_add_inner(batch, side, unrounded, factor, totals);
     hm_batch_update(batch, hm_other_side(side),
                     &(hm_pass){.unrounded = unrounded, .tally = {totals, HM_NORMALISER, factor}});
 }

@@ -11,15 +11,18 @@ typedef struct {
     hm_buffer scratch;
     hm_input **inputs;
     int input_count;
-    bool has_gaps;   /* the rows that were loaded may lack values */
-    hm_buffer gaps;  /* bits: those values, or the hidden units that are dropped */
-    hm_buffer spare; /* draws, of which only those for the gaps are kept */
+    bool has_gaps;    /* the rows that were loaded may lack values */
+    hm_buffer gaps;   /* bits: those values, or the hidden units that are dropped */
+    hm_buffer spare;  /* draws, of which only those for the gaps are kept */
+    hm_buffer fields; /* scratch, unless the model is restricted */
+    hm_buffer room;   /* for the sweeps of a lateral layer */
 } hm_batch_layer;
 
 typedef struct {
     const hm_model *model;
     hm_range rows; /* global rows, which choose the random numbers */
     hm_batch_layer *layers;
+    hm_input **upward; /* by connection: its input to the upper layer */
     hm_buffer lengths; /* by row, if a layer has them: from the rows that were loaded, and otherwise the median */
     float dropout;     /* see hm_batch_drop */
     bool unrounded;    /* reals go up through the stored weights, so a chain must come down through those too */
@@ -37,7 +40,8 @@ typedef enum {
 hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use, hm_range rows);
 /* No more rows than it was made with. */
 void hm_batch_move(hm_batch *batch, hm_range rows);
-/* Loads the loader's ready rows into a side. What they lack, whole layers too, is drawn from independent units. */
+/* Loads the loader's ready rows into a side. What they lack, whole layers too, is drawn from independent units.
+ * So is the other side, unless the model is restricted. */
 void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key);
 /* Moves the batch to these rows of the data, and loads them. */
 HM_MUST_CHECK hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key,
@@ -63,6 +67,7 @@ typedef struct {
 typedef struct {
     bool draws, means;       /* which of a layer's buffers to fill */
     bool only_gaps;          /* the states that were loaded stay as they are */
+    bool descends;           /* lateral layers take their likeliest states, in place of draws */
     hm_key key;              /* for draws */
     const hm_heat *heat;     /* NULL for the model itself */
     bool unrounded, repeats; /* as in hm_layer_update */
@@ -73,18 +78,37 @@ typedef struct {
 
 /* A layer's update under the model itself, with no inputs and no outputs. */
 hm_layer_update hm_batch_plain_update(hm_batch *batch, int index);
-/* Updates each layer of a side from its neighbours' states. */
-void hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass);
+/* Updates each layer of a side in turn, from the bottom up, from its neighbours' states. A lateral layer's means are
+ * those of each site given the rest, after any draws. Returns how many sites of lateral layers changed. */
+int64_t hm_batch_update(hm_batch *batch, hm_side side, const hm_pass *pass);
 /* Block Gibbs sweeps, each ending on the side `last`. With `means`, the last update of that side leaves them too. */
 void hm_batch_sweep(hm_batch *batch, hm_side last, int64_t sweeps, hm_key key, bool means);
+/* Brings the hidden states near to draws given the inputs, where one update does not. */
+void hm_batch_settle_hidden(hm_batch *batch, hm_key key);
+/* Draws the summed layers where the hidden ones that are kept will read them. */
+void hm_batch_complete(hm_batch *batch, hm_key key);
 /* Whether a loaded row lacks a value, and whether any does. */
 bool hm_batch_row_has_gaps(const hm_batch *batch, int64_t row);
 bool hm_batch_has_gaps(const hm_batch *batch);
 /* Gibbs sweeps over the other side and the gaps in the rows of `given`, ending on those gaps. */
+void hm_batch_sweep_given(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key);
+/* The same, if there are any gaps. */
 void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key);
 /* Adds factor * (minus the own energy of a side's states), under these terms by layer or, for NULL, the model's.
  * Only the latter counts the ways to a binomial count, which are never tempered. Lengths do not enter. */
 void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_own *terms, double factor, hm_totals *totals);
+/* Inputs to a layer, and scratch for their fields. */
+typedef struct {
+    const hm_layer *layer;
+    hm_input *const *inputs;
+    int count;
+    hm_buffer *fields;
+    bool unrounded;
+} hm_coupling;
+/* Adds factor * (the layer's values times what those inputs bring). */
+void hm_add_coupling(const hm_coupling *coupling, const hm_buffer *values, double factor, hm_totals *totals);
+/* Adds factor * (minus the energy of the connections within a side). */
+void hm_batch_add_inner(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals);
 /* Adds factor * (minus the free energy of a side's states), which sums the other side out, but for a constant. */
 void hm_batch_add_log_weight(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals);
 /* Sets minus the free energy of each row's visible values, under the weights as they are stored. */

@@ -11,13 +11,18 @@ static void sweep_with_means(hm_batch *batch, hm_side given, int layer, hm_key k
     if (is_given) hm_kernel_merge(&states->mean, &states->state, &states->gaps, false);
 }
 
+static bool needs_chains(const hm_batch *batch, hm_side given) {
+    return hm_model_has_inner(batch->model, hm_other_side(given)) || hm_batch_has_gaps(batch);
+}
+
 const hm_buffer *hm_conditional_means(hm_batch *batch, hm_side given, int layer, hm_key key, hm_buffer *average) {
-    if (batch->model->layers[layer].side != given && !hm_batch_has_gaps(batch)) {
+    const bool chains = needs_chains(batch, given);
+    if (batch->model->layers[layer].side != given && !chains) {
         hm_batch_update(batch, hm_other_side(given), &(hm_pass){.means = true, .unrounded = true});
         return &batch->layers[layer].mean;
     }
-    hm_batch_fill_gaps(batch, given, HM_SETTLING_SWEEPS, hm_key_at(key, 0));
-    for (int64_t sweep = 1; sweep <= (hm_batch_has_gaps(batch) ? HM_AVERAGED_SWEEPS : 1); sweep++) {
+    if (chains) hm_batch_sweep_given(batch, given, HM_SETTLING_SWEEPS, hm_key_at(key, 0));
+    for (int64_t sweep = 1; sweep <= (chains ? HM_AVERAGED_SWEEPS : 1); sweep++) {
         sweep_with_means(batch, given, layer, hm_key_at(key, sweep));
         hm_kernel_average(average, &batch->layers[layer].mean, sweep);
     }
@@ -25,6 +30,6 @@ const hm_buffer *hm_conditional_means(hm_batch *batch, hm_side given, int layer,
 }
 
 void hm_conditional_draw(hm_batch *batch, hm_side given, int layer, int64_t sweeps, hm_key key) {
-    hm_batch_fill_gaps(batch, given, sweeps - 1, hm_key_at(key, -1));
+    if (needs_chains(batch, given)) hm_batch_sweep_given(batch, given, sweeps - 1, hm_key_at(key, -1));
     sweep_with_means(batch, given, layer, key);
 }

@@ -1,5 +1,6 @@
-/* A layer given the rows that a batch has loaded. Where those lack nothing, one pass is exact. Where they do, Gibbs
- * chains fill the gaps; what a row has stays as it is. Every call is local. */
+/* A layer given the rows that a batch has loaded. Where those lack nothing, and the other side's units are not joined
+ * to each other, one pass is exact. Otherwise Gibbs chains run over all that a row does not give. Every call is local.
+ */
 #pragma once
 #include "infer/batch.h"
 

@@ -54,7 +54,7 @@ void hm_ladder_register(hm_ladder *ladder, hm_registry *state) {
     hm_register_counter(state, "/state/ladder/round", &ladder->round);
     const hm_model *model = ladder->replicas.model;
     for (int i = 0; ladder->replicas.layers && i < model->layer_count; i++)
-        if (model->layers[i].side == HM_VISIBLE)
+        if (!model->layers[i].summed)
             hm_register(state, (hm_entry){hm_format(state->arena, "/state/chains/%s", model->layers[i].name),
                                           hm_matrix_shape(replica_count(ladder), model->layers[i].size), .split = true,
                                           .buffer = &ladder->replicas.layers[i].state});

@@ -1,4 +1,4 @@
-/* Moving visible states between a ladder's replicas and a batch that has a row for each ladder. Every call is local. */
+/* Moving kept states between a ladder's replicas and a batch that has a row for each ladder. Every call is local. */
 #pragma once
 #include "infer/ladder.h"
 

@@ -99,6 +99,7 @@ void hm_sample_tempered(hm_batch *chains, hm_tempering *tempering, const hm_base
     start_ladders(ladder, chains, base, key);
     temper(tempering, base, sweeps - 1, false, hm_key_at(key, 0));
     hm_replicas_gather(ladder, ladder->rungs - 1, chains);
+    hm_batch_complete(chains, hm_key_at(key, 3));
     finish(chains, 1, key);
 }
 

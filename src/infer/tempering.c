@@ -16,8 +16,7 @@ hm_tempering hm_tempering_new(hm_arena *arena, hm_ladder *ladder) {
         .own_gaps = HM_NEW(arena, double, rows),
     };
     for (int i = 0; tempering.fields && i < model->layer_count; i++)
-        if (model->layers[i].side == HM_HIDDEN)
-            tempering.fields[i] = hm_buffer_new(arena, HM_REALS, rows, model->layers[i].size);
+        if (model->layers[i].summed) tempering.fields[i] = hm_buffer_new(arena, HM_REALS, rows, model->layers[i].size);
     return tempering;
 }
 
@@ -25,9 +24,9 @@ void hm_heated_sweeps(hm_batch *batch, const hm_heat *heat, const hm_buffer *fie
     for (int64_t sweep = 0; sweep < sweeps; sweep++) {
         hm_pass pass = {.draws = true, .key = hm_key_at(key, sweep), .heat = heat, .repeats = sweep + 1 < sweeps};
         pass.known_fields = sweep == 0 ? fields : NULL;
-        hm_batch_update(batch, HM_HIDDEN, &pass);
+        hm_batch_update(batch, HM_SUMMED, &pass);
         pass.known_fields = NULL;
-        hm_batch_update(batch, HM_VISIBLE, &pass);
+        hm_batch_update(batch, HM_KEPT, &pass);
     }
 }
 
@@ -41,7 +40,7 @@ static void set_betas(hm_tempering *self, bool of_partners) {
     hm_buffer_write(&self->betas, (hm_range){0, 1}, self->values);
 }
 
-/* With the hidden units summed out, which gets more swaps taken than the joint energy does:
+/* With some layers summed out, which gets more swaps taken than the joint energy does:
  *   log f(v) = base(v) + beta * gaps(v) + A(beta)
  * The fields do not depend on beta, so one product with the weights serves both rungs and the next sweep. */
 static void find_gains(hm_tempering *self, const hm_base *base, const hm_heat *heat, bool repeats) {
@@ -49,16 +48,16 @@ static void find_gains(hm_tempering *self, const hm_base *base, const hm_heat *h
     hm_batch *replicas = &ladder->replicas;
     const int64_t rows = ladder->held.count;
     memset(self->own_gaps, 0, (size_t)rows * sizeof *self->own_gaps);
-    hm_batch_add_own_terms(replicas, HM_VISIBLE, base->gaps, 1, self->totals);
+    hm_add_gap_from_base(replicas, base, 1, self->totals);
     hm_totals_drain(self->totals, rows, self->own_gaps);
     for (int64_t r = 0; r < rows; r++)
         ladder->gains[r] = ((double)beta_of(ladder, r, true) - beta_of(ladder, r, false)) * self->own_gaps[r];
 
-    hm_batch_update(replicas, HM_HIDDEN, &(hm_pass){.heat = heat, .fields = self->fields, .repeats = repeats});
+    hm_batch_update(replicas, HM_SUMMED, &(hm_pass){.heat = heat, .fields = self->fields, .repeats = repeats});
     for (int of_partners = 0; of_partners < 2; of_partners++) {
         set_betas(self, of_partners);
         const hm_tally tally = {self->totals, HM_NORMALISER, of_partners ? 1 : -1};
-        hm_batch_update(replicas, HM_HIDDEN, &(hm_pass){.heat = heat, .known_fields = self->fields, .tally = tally});
+        hm_batch_update(replicas, HM_SUMMED, &(hm_pass){.heat = heat, .known_fields = self->fields, .tally = tally});
     }
     hm_totals_drain(self->totals, rows, ladder->gains);
 }

@@ -19,5 +19,5 @@ void hm_tempering_step(hm_tempering *tempering, const hm_base *base, int64_t swe
 /* Moves the betas toward even acceptance, whenever enough swaps have been tried. */
 void hm_tempering_adapt(hm_tempering *tempering);
 
-/* Sweeps from visible states to visible states. `fields` are those of the hidden layers at the start, or NULL. */
+/* Sweeps from kept states to kept states. `fields` are those of the summed layers at the start, or NULL. */
 void hm_heated_sweeps(hm_batch *batch, const hm_heat *heat, const hm_buffer *fields, int64_t sweeps, hm_key key);

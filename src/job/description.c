@@ -171,6 +171,8 @@ static const hm_setting step_keys[] = {
 #define STATES "states", "Of each site.", INTEGER(2, HM_MOST_STATES), FOR_UNITS("softmax")
 #define TRIALS "trials", "The largest count.", INTEGER(1, HM_MOST_TRIALS), FOR_UNITS("binomial"), .required = true
 #define INIT(...) "init", "Arrays to start from.", KEYS(__VA_ARGS__)
+#define LATERAL "lateral", "Whether its units are also joined to each other.", .type = HM_TYPE_BOOLEAN
+#define LATERAL_WEIGHT "lateral", "Units by units: symmetric, and 0 within a site.", SOURCE, .rule = hm_rule_is_lateral
 #define BIAS "bias", "One value for each unit.", SOURCE
 
 static const hm_setting input_keys[] = {
@@ -181,11 +183,15 @@ static const hm_setting input_keys[] = {
     {TRIALS},
     {"variance", "Whether the variances stay as they start, which is as those of the data.", WORD("fixed", "learned"),
      .fallback = "fixed", FOR_UNITS("gaussian", "relu")},
+    {LATERAL},
     {"shape", "The sizes of one row before preprocessing; by default from the data.", .short_form = HM_SHORT_ITEM,
      .rule = hm_rule_shape, LIST(1, 4, .help = "A size.", INTEGER(1, HM_MAX_UNITS))},
     {"preprocess", "Steps applied to the data, in order.", .fallback = "[]", .rule = hm_rule_preprocess,
      LIST(0, HM_MOST_STEPS, .help = "One step.", .keys = step_keys, .short_form = HM_SHORT_STEP)},
-    {INIT({BIAS}, {"log_variance", "One value for each Gaussian unit.", SOURCE, .rule = hm_rule_has_variance})},
+    {INIT({BIAS}, {"log_variance", "One value for each Gaussian unit.", SOURCE, .rule = hm_rule_has_variance},
+          {LATERAL_WEIGHT, .excludes = "store"},
+          {"store", "Makes the training rows the memories of a Hopfield network, by this rule.",
+           WORD("hebb", "projection"), .excludes = "lateral", .rule = hm_rule_is_lateral})},
     {0},
 };
 
@@ -196,12 +202,12 @@ static const hm_setting input_keys[] = {
     "connect", "How it joins the layers below.",                                                                       \
         .fallback = "{}", SHORT, KEYS({"type", "The pattern of weights.", WORD("dense"), .fallback = "dense"})
 #define HIDDEN_LAYER_KEYS                                                                                              \
-    {NAME}, {SIZE}, {UNITS}, {STATES, .required = true}, {TRIALS}, { CONNECT }
+    {NAME}, {SIZE}, {UNITS}, {STATES, .required = true}, {TRIALS}, {LATERAL}, { CONNECT }
 #define WEIGHT "Lower units by upper units.", SOURCE
 
 static const hm_setting layer_keys[] = {
     HIDDEN_LAYER_KEYS,
-    {INIT({"weight", WEIGHT}, {BIAS})},
+    {INIT({"weight", WEIGHT}, {BIAS}, {LATERAL_WEIGHT})},
     {0},
 };
 
@@ -209,7 +215,8 @@ static const hm_setting fusion_keys[] = {
     HIDDEN_LAYER_KEYS,
     {"from", "What it joins.", .required = true, .short_form = HM_SHORT_ITEM,
      LIST(1, MOST_LAYERS, .help = "A pathway, which stands for its top layer, or an earlier fusion layer.", TEXT)},
-    {INIT({"weight", "By the name of each layer below.", ITEM(0, MOST_LAYERS, .help = WEIGHT)}, {BIAS})},
+    {INIT({"weight", "By the name of each layer below.", ITEM(0, MOST_LAYERS, .help = WEIGHT)}, {BIAS},
+          {LATERAL_WEIGHT})},
     {0},
 };
 
@@ -302,6 +309,8 @@ static const hm_setting stage_keys[] = {
      .change = HM_CHANGE_UNTIL_NEXT_BEGUN},
     {"batch", "Rows in each update, on all ranks together.", INTEGER(1, MOST_ROWS), .fallback = "128"},
     {"centering", "Whether to use the centred gradient.", .type = HM_TYPE_BOOLEAN, .fallback = "true"},
+    {"mean_field", "The most passes for each row, where hidden units are joined to each other; by default 10.",
+     INTEGER(1, 10000)},
     {"sparsity", "Pulls the hidden units' mean activity toward a target.", SHORT,
      KEYS({"target", "The mean activity.", POSITIVE, .required = true},
           {"cost", "The strength of the pull.", POSITIVE, .fallback = "1"})},

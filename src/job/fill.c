@@ -101,6 +101,11 @@ static hm_job_step step_of(hm_arena *arena, const hm_node *node) {
 
 static int states_of(const hm_node *layer) { return (int)(integer(layer, "states") + integer(layer, "trials")); }
 
+static hm_job_lateral lateral_of(hm_arena *arena, const hm_node *layer) {
+    return (hm_job_lateral){integer(layer, "lateral"), init_of(arena, layer, "lateral"),
+                            text(hm_node_find(layer, "init"), "store")};
+}
+
 static hm_job_layer layer_of(hm_arena *arena, const hm_node *node, const hm_feed *below, int below_count) {
     return (hm_job_layer){
         .name = text(node, "name"),
@@ -109,6 +114,7 @@ static hm_job_layer layer_of(hm_arena *arena, const hm_node *node, const hm_feed
         .place = hm_place_text(arena, node->place),
         .size = integer(node, "size"),
         .states = states_of(node),
+        .lateral = lateral_of(arena, node),
         .below = below,
         .below_count = below_count,
         .bias = init_of(arena, node, "bias"),
@@ -154,6 +160,7 @@ static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
         .states = states_of(input),
         .alphabet = text(input, "alphabet") ? hm_alphabet_letters(text(input, "alphabet")) : NULL,
         .learns_variance = integer(input, "variance"),
+        .lateral = lateral_of(arena, input),
         .bias = init_of(arena, input, "bias"),
         .log_variance = init_of(arena, input, "log_variance"),
     };
@@ -198,6 +205,7 @@ static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
         .updates = integer(node, "updates"),
         .batch = integer(node, "batch"),
         .centering = integer(node, "centering"),
+        .mean_field = integer(node, "mean_field"),
         .patience = integer(node, "patience"),
         .track = {track ? text(track, "method") : NULL, integer(track, "chains"), integer(track, "steps")},
         .sampler.method = text(sampler, "method"),

@@ -52,11 +52,18 @@ typedef struct {
 } hm_job_step;
 
 typedef struct {
+    bool joined;
+    hm_source source; /* init */
+    const char *rule; /* or, for an input, how to store the training rows in the weights; NULL for neither */
+} hm_job_lateral;
+
+typedef struct {
     const char *name, *units, *connect, *place;
     int64_t size;
     int states;           /* or trials; 0 where neither is given */
     const hm_feed *below; /* the layers that it joins, each with the `init` of its weights */
     int below_count;
+    hm_job_lateral lateral;
     hm_source bias; /* init */
 } hm_job_layer;
 
@@ -68,6 +75,7 @@ typedef struct {
     int states;           /* or trials; 0 where neither is given */
     const char *alphabet; /* its letters; or NULL */
     bool learns_variance;
+    hm_job_lateral lateral;
     hm_source bias, log_variance; /* init */
 } hm_job_pathway;
 
@@ -103,6 +111,7 @@ typedef struct {
     int64_t epochs, updates; /* exactly one is not 0 */
     int64_t batch;
     bool centering;
+    int64_t mean_field; /* the most passes; 0 for the usual number */
     double dropout;
     struct {
         double target, cost; /* 0 for none */

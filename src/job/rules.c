@@ -42,6 +42,12 @@ hm_status hm_rule_has_variance(const hm_checker *checker, hm_node *node) {
     return hm_refuse(checker->error, node->name_place, "%s units have no variance", hm_node_find(input, "units")->text);
 }
 
+hm_status hm_rule_is_lateral(const hm_checker *checker, hm_node *node) {
+    const hm_node *lateral = hm_node_find(node->parent->parent, "lateral");
+    if (lateral && lateral->integer) return HM_OK;
+    return hm_refuse(checker->error, node->name_place, "init.%s needs a layer with `lateral: true`", node->name);
+}
+
 hm_status hm_rule_alphabet(const hm_checker *checker, hm_node *node) {
     if (hm_alphabet_letters(node->text) && strlen(node->text) > 1) return HM_OK;
     return hm_refuse(checker->error, node->place, "alphabet is " HM_ALPHABETS ", not %s",

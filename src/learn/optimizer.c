@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "learn/lateral.h"
 #include "learn/penalties.h"
 #include "learn/schedule.h"
 #include "learn/variance.h"
@@ -14,7 +15,8 @@ typedef struct {
     hm_buffer activity; /* the mean over the batch */
     hm_buffer offset;   /* a running mean over the data; zero without centring */
     hm_moments moments, variance_moments, threshold_moments, asymmetry_moments;
-    hm_variance *variance; /* NULL unless it is learnt */
+    hm_variance *variance;       /* NULL unless it is learnt */
+    hm_lateral_stepper *lateral; /* NULL unless it is */
     hm_buffer *pull;
 } layer_state;
 
@@ -63,6 +65,8 @@ hm_optimizer *hm_optimizer_new(hm_arena *arena, hm_model *model, const hm_job_st
         layers[i].activity = hm_buffer_new(arena, HM_REALS, 1, layer->size);
         layers[i].offset = hm_buffer_new(arena, HM_REALS, 1, layer->size);
         layers[i].moments = moments_new(arena, &stage->optimizer, layer->name, shape, state);
+        if (layer->lateral)
+            layers[i].lateral = hm_lateral_stepper_new(arena, model, hm_model_lateral(model, i), &layers[i].offset);
         if (layer->learns_variance) {
             layers[i].variance = hm_variance_new(arena, model, i);
             layers[i].variance_moments =
@@ -104,14 +108,18 @@ static hm_centre centre_of(hm_optimizer *optimizer, int layer) {
     return (hm_centre){&state->offset, state->gradient.terms, optimizer->model->layers[layer].own.terms, state->pull};
 }
 
-/* Where rows have lengths, an offset is a mean for each word, and other inputs have none: theirs would shift the hidden
- * fields by the same amount in every row, which no bias can take back. */
+/* Where rows have lengths, an offset is a mean for each word. Other neighbours of a layer whose bias follows the length
+ * have none: theirs would shift its fields by the same amount in every row, which that bias cannot take back. */
 static float offset_scale(const hm_optimizer *optimizer, int layer) {
     const hm_model *model = optimizer->model;
     const int counted = hm_model_layer_with_lengths(model);
     if (!optimizer->stage->centering) return 0;
-    if (counted < 0) return 1;
-    return layer == counted || model->layers[layer].side == HM_HIDDEN ? 1 / model->layers[counted].mean_length : 0;
+    if (layer == counted || model->layers[layer].follows_length) return 1 / model->layers[counted].mean_length;
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++)
+        if ((each->lower == layer && model->layers[each->upper].follows_length) ||
+            (each->upper == layer && model->layers[each->lower].follows_length))
+            return 0;
+    return 1;
 }
 
 /* The curvatures are exp(+-asymmetry). */
@@ -139,7 +147,7 @@ static void step_layer(hm_optimizer *optimizer, const hm_statistics *statistics,
     if (state->variance) state->pull = hm_variance_begin(state->variance, &state->offset, &state->gradient);
     if (layer->units->have_asymmetry) step_sides(layer, state, rule);
     const int counted = hm_model_layer_with_lengths(optimizer->model);
-    const float length = counted < 0 ? 1 : optimizer->model->layers[counted].mean_length;
+    const float length = layer->follows_length ? optimizer->model->layers[counted].mean_length : 1;
     hm_kernel_step_bias(layer->own.terms,
                         hm_penalise_activity(optimizer->penalties, index, &state->activity, length, gradient),
                         state->moments, rule);
@@ -161,7 +169,10 @@ const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *stat
             .upper = centre_of(optimizer, connection->upper),
         };
         hm_penalise_weights(optimizer->penalties, i, gradient);
-        hm_kernel_step_weights(connection->weights, gradient, optimizer->connections[i], rule);
+        if (hm_is_lateral(connection))
+            hm_lateral_step(optimizer->layers[connection->lower].lateral, *gradient, optimizer->connections[i], rule);
+        else
+            hm_kernel_step_weights(connection->weights, gradient, optimizer->connections[i], rule);
         if (!isfinite(hm_weights_largest(connection->weights))) return connection->name;
     }
     for (int i = 0; i < model->layer_count; i++) hm_limit_norms(optimizer->penalties, i, optimizer->gradients);

@@ -53,6 +53,10 @@ static bool find_excess(hm_penalties *self, hm_buffer *norms) {
     return any;
 }
 
+static bool comes_from_below(const hm_connection *connection, int layer) {
+    return connection->upper == layer && !hm_is_lateral(connection);
+}
+
 /* It is a step at rate 1 with no gradient but a decay. */
 void hm_limit_norms(hm_penalties *self, int layer, const hm_weight_gradient *gradients) {
     const hm_model *model = self->model;
@@ -60,7 +64,8 @@ void hm_limit_norms(hm_penalties *self, int layer, const hm_weight_gradient *gra
     if (self->stage->optimizer.max_norm == 0) return;
     hm_buffer_fill(excess, 0);
     for (int i = 0; i < model->connection_count; i++)
-        if (model->connections[i].upper == layer) hm_weights_add_norms(model->connections[i].weights, 2, 1, excess);
+        if (comes_from_below(&model->connections[i], layer))
+            hm_weights_add_norms(model->connections[i].weights, 2, 1, excess);
     if (!find_excess(self, excess)) return;
     for (int i = 0; i < model->connection_count; i++) {
         const hm_connection *connection = &model->connections[i];
@@ -70,7 +75,7 @@ void hm_limit_norms(hm_penalties *self, int layer, const hm_weight_gradient *gra
             .upper = {upper->offset, &self->layers[layer].zeros, upper->bias, NULL},
             .decays = excess,
         };
-        if (connection->upper == layer)
+        if (comes_from_below(connection, layer))
             hm_kernel_step_weights(connection->weights, &decay, (hm_moments){0}, (hm_step_rule){.rate = 1});
     }
 }

@@ -2,13 +2,19 @@
 
 #include <math.h>
 
+#include "kernel/relaxation.h"
+
 /* Means have less variance than draws, and serve for the side that was updated last. */
 static const hm_buffer *counted(const hm_batch *batch, int layer) {
     return batch->model->layers[layer].side == HM_HIDDEN ? &batch->layers[layer].mean : &batch->layers[layer].state;
 }
 
-static hm_phase phase_of(const hm_batch *batch, const hm_connection *connection) {
-    return (hm_phase){counted(batch, connection->lower), counted(batch, connection->upper)};
+/* A chain's mean is one given the draws below it, so it pairs with those. The rows' means are independent. */
+static hm_phase phase_of(const hm_statistics *statistics, hm_phase_index phase, const hm_connection *connection) {
+    const hm_batch *batch = statistics->batches[phase];
+    return (hm_phase){phase == HM_POSITIVE ? counted(batch, connection->lower)
+                                           : &batch->layers[connection->lower].state,
+                      &batch->layers[connection->upper].mean};
 }
 
 static hm_buffer shaped(hm_form form, int64_t rows, int64_t columns) {
@@ -18,8 +24,7 @@ static hm_buffer shaped(hm_form form, int64_t rows, int64_t columns) {
 static const hm_model *model_of(const hm_statistics *statistics) { return statistics->batches[HM_POSITIVE]->model; }
 
 static bool grows_with_length(const hm_statistics *statistics, int layer) {
-    return layer == statistics->counted ||
-           (statistics->counted >= 0 && model_of(statistics)->layers[layer].side == HM_HIDDEN);
+    return layer == statistics->counted || model_of(statistics)->layers[layer].follows_length;
 }
 
 /* What a 1 in the counted states of a layer stands for: binomial means are fractions of the trials. */
@@ -37,10 +42,11 @@ static double per_row(const hm_statistics *statistics, hm_phase_index phase, hm_
 
 static void describe_pairs(hm_arena *arena, const hm_statistics *statistics, const hm_connection *connection,
                            hm_pair_statistics *out) {
-    const hm_phase positive = phase_of(statistics->batches[HM_POSITIVE], connection);
-    const hm_phase negative = phase_of(statistics->batches[HM_NEGATIVE], connection);
-    const bool together =
-        statistics->rows[HM_POSITIVE] == statistics->rows[HM_NEGATIVE] && connection->lower != statistics->counted;
+    const hm_phase positive = phase_of(statistics, HM_POSITIVE, connection);
+    const hm_phase negative = phase_of(statistics, HM_NEGATIVE, connection);
+    const bool together = statistics->rows[HM_POSITIVE] == statistics->rows[HM_NEGATIVE] &&
+                          connection->lower != statistics->counted &&
+                          (negative.lower->form == positive.lower->form || negative.lower->form == HM_BITS);
     const hm_form form = hm_pairs_form(positive);
     const hm_buffer *matrix = hm_weights_matrix(connection->weights);
     out->term_count = together ? 1 : 2;
@@ -111,10 +117,12 @@ static void gather_units(hm_statistics *statistics, int index, hm_phase_index ph
             .states = hidden && k > 0 ? &batch->layers[index].moments[k - 1] : counted(batch, index),
             .formula = layer->units->formula,
             .term = hidden ? 0 : k,
-            .lengths = hidden && k == 0 && batch->lengths.data ? &batch->lengths : NULL,
+            .lengths = layer->follows_length && k == 0 ? &batch->lengths : NULL,
         };
         hm_kernel_sum_columns(&asked, &statistics->units[index][phase].terms[k]);
     }
+    /* A lateral input pairs with its own states. */
+    if (layer->lateral && !hidden) hm_kernel_relax(&batch->layers[index].mean, &batch->layers[index].state, 1, NULL);
 }
 
 static void count_words(hm_statistics *statistics) {
@@ -151,7 +159,8 @@ static void weigh_terms(hm_statistics *statistics) {
             pairs->terms[phase].factor =
                 (float)(per_row(statistics, phase, pairs->expanded[phase].form,
                                 connection->lower == statistics->counted) *
-                        unit_of(statistics, connection->upper, 0) * (phase == HM_POSITIVE ? 1 : -1));
+                        unit_of(statistics, connection->upper, 0) *
+                        (phase == HM_POSITIVE ? unit_of(statistics, connection->lower, 0) : -1));
     }
 }
 

@@ -1,6 +1,7 @@
 /* Everything that one stage of training works with on this rank. Calls are local, unless they say otherwise. */
 #pragma once
 #include "data/feeder.h"
+#include "infer/mean_field.h"
 #include "infer/samplers/samplers.h"
 #include "learn/objectives/objectives.h"
 #include "learn/optimizer.h"
@@ -13,7 +14,8 @@ typedef struct hm_trainer {
     const hm_objective *objective;
     hm_feeder *feeder;
     hm_loader loader;
-    hm_batch rows; /* this rank's share */
+    hm_batch rows;             /* this rank's share */
+    hm_mean_field *mean_field; /* of those; NULL where their hidden means are exact */
     hm_sampler sampler;
     hm_statistics *statistics;
     hm_optimizer *optimizer;

@@ -3,18 +3,21 @@
 #include "base/registry.h"
 #include "model/units/units.h"
 
-/* The graph's two colours. No connection joins two layers of one side, so a side is independent given the other. */
-typedef enum { HM_VISIBLE, HM_HIDDEN } hm_side;
+/* Two ways to part the layers. The first is into inputs and the rest. The second is into those that a chain must keep,
+ * the inputs among them, and those that can be summed out, since none of their units are joined to each other.
+ * In a restricted machine the two ways are the same. */
+typedef enum { HM_VISIBLE, HM_HIDDEN, HM_KEPT, HM_SUMMED } hm_side;
 
-static inline hm_side hm_other_side(hm_side side) { return side == HM_VISIBLE ? HM_HIDDEN : HM_VISIBLE; }
+static inline hm_side hm_other_side(hm_side side) { return side ^ 1U; }
 
 typedef struct {
     const char *name;
     const hm_unit_type *units;
     hm_shape shape;
-    hm_side side;
-    int states; /* see units.h; 0 where it has no meaning */
+    hm_side side; /* visible or hidden */
+    int states;   /* see units.h; 0 where it has no meaning */
     bool learns_variance;
+    bool lateral;                 /* it has a connection to itself */
     const char *unit_names;       /* a line for each, from the training data; or NULL */
     const char *words;            /* likewise, what the numbers of the training data stand for */
     struct hm_pipeline *pipeline; /* the preprocessing of an input; NULL for a hidden layer */
@@ -32,7 +35,14 @@ typedef struct {
     hm_own independent; /* of units on their own that are like the training rows, if those are known */
     float mean_length;  /* of the training rows, for units that `have_lengths` */
     float *scratch;
+    /* Set by hm_model_allocate: */
+    bool summed;
+    bool follows_length; /* it is just above units that `have_lengths`, which multiply its bias */
 } hm_layer;
+
+static inline bool hm_layer_is_on(const hm_layer *layer, hm_side side) {
+    return side == layer->side || side == (layer->summed ? HM_SUMMED : HM_KEPT);
+}
 
 /* Lengths are kept at the middles of this many equal shares of the rows. */
 enum { HM_LENGTH_QUANTILES = 1001 };

@@ -8,8 +8,24 @@
 
 static const float WEIGHT_DEVIATION = 0.01F;
 
+static void sum_if_possible(hm_model *model, hm_layer *layer) {
+    layer->summed = layer->side == HM_HIDDEN;
+    layer->summed &= !hm_model_has_inner(model, HM_SUMMED);
+}
+
+/* From the bottom up, but first those whose biases follow a length: a kept layer's energy would have to. */
+static void choose_summed(hm_model *model) {
+    hm_layer *layers = model->layers, *end = layers + model->layer_count;
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++)
+        layers[each->upper].follows_length |= layers[each->lower].units->have_lengths;
+    for (hm_layer *layer = layers; layer < end; layer++)
+        if (layer->follows_length) sum_if_possible(model, layer);
+    for (hm_layer *layer = layers; layer < end; layer++) sum_if_possible(model, layer);
+}
+
 void hm_model_allocate(hm_arena *arena, hm_model *model) {
     model->arrays = (hm_registry){.arena = arena};
+    choose_summed(model);
     for (int i = 0; i < model->layer_count; i++)
         hm_layer_allocate(arena, &model->layers[i], model->knows_data, &model->arrays);
     for (int i = 0; i < model->connection_count; i++) {
@@ -25,6 +41,7 @@ void hm_model_allocate(hm_arena *arena, hm_model *model) {
 }
 
 void hm_model_randomise(const hm_model *model, int connection, int64_t seed) {
+    if (hm_is_lateral(&model->connections[connection])) return;
     hm_weights *weights = model->connections[connection].weights;
     hm_kernel_fill_uniform(hm_weights_matrix(weights), hm_key_at(hm_key_new(seed, HM_FOR_WEIGHTS), connection),
                            WEIGHT_DEVIATION);
@@ -47,9 +64,27 @@ int hm_model_find_layer(const hm_model *model, const char *name) {
     return -1;
 }
 
+const hm_connection *hm_model_lateral(const hm_model *model, int layer) {
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++)
+        if (each->lower == layer && hm_is_lateral(each)) return each;
+    return NULL;
+}
+
+bool hm_is_inner(const hm_model *model, const hm_connection *connection, hm_side side) {
+    return hm_layer_is_on(&model->layers[connection->lower], side) &&
+           hm_layer_is_on(&model->layers[connection->upper], side);
+}
+
+bool hm_model_has_inner(const hm_model *model, hm_side side) {
+    for (int i = 0; i < model->connection_count; i++)
+        if (hm_is_inner(model, &model->connections[i], side)) return true;
+    return false;
+}
+
 int64_t hm_model_side_size(const hm_model *model, hm_side side) {
     int64_t size = 0;
-    for (int i = 0; i < model->layer_count; i++) size += model->layers[i].side == side ? model->layers[i].size : 0;
+    for (int i = 0; i < model->layer_count; i++)
+        size += hm_layer_is_on(&model->layers[i], side) ? model->layers[i].size : 0;
     return size;
 }
 
@@ -93,7 +128,7 @@ hm_status hm_model_digest(const hm_model *model, uint64_t *digest, hm_error *err
 
 bool hm_model_is_continuous(const hm_model *model, hm_side side) {
     for (int i = 0; i < model->layer_count; i++)
-        if (model->layers[i].side == side && model->layers[i].units->form == HM_REALS) return true;
+        if (hm_layer_is_on(&model->layers[i], side) && model->layers[i].units->form == HM_REALS) return true;
     return false;
 }
 

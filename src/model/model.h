@@ -5,14 +5,16 @@
 
 typedef struct {
     const hm_connection_type *type;
-    int lower, upper;
+    int lower, upper; /* lower < upper, or the same layer for a lateral one */
     /* Set by hm_model_allocate: */
     const char *name; /* LOWER-UPPER */
     hm_weights *weights;
 } hm_connection;
 
+static inline bool hm_is_lateral(const hm_connection *connection) { return connection->lower == connection->upper; }
+
 typedef struct {
-    hm_layer *layers;
+    hm_layer *layers; /* the inputs first */
     hm_connection *connections;
     int layer_count, connection_count;
     bool knows_data;
@@ -21,13 +23,24 @@ typedef struct {
 
 /* Gives a described graph its parameters, with no weights. Refresh it once they are set. */
 void hm_model_allocate(hm_arena *arena, hm_model *model);
-/* Gives a connection small random weights. */
+/* Gives a connection small random weights, unless it is lateral: those need none to start learning. */
 void hm_model_randomise(const hm_model *model, int connection, int64_t seed);
 /* Call after writing parameters. Returns whether they are all valid. */
 bool hm_model_refresh(hm_model *model);
 
 /* -1 if there is none. */
 int hm_model_find_layer(const hm_model *model, const char *name);
+/* A layer's connection to itself; NULL if it has none. */
+const hm_connection *hm_model_lateral(const hm_model *model, int layer);
+/* Whether a connection has both ends on the side, and whether any has. */
+bool hm_is_inner(const hm_model *model, const hm_connection *connection, hm_side side);
+bool hm_model_has_inner(const hm_model *model, hm_side side);
+/* Whether the hidden units are independent given the inputs, and so can be summed out. */
+static inline bool hm_model_has_free_energy(const hm_model *model) { return !hm_model_has_inner(model, HM_HIDDEN); }
+/* Whether the inputs are also independent given those. */
+static inline bool hm_model_is_restricted(const hm_model *model) {
+    return hm_model_has_free_energy(model) && !hm_model_has_inner(model, HM_VISIBLE);
+}
 int64_t hm_model_side_size(const hm_model *model, hm_side side);
 int64_t hm_model_widest_layer(const hm_model *model);
 float hm_model_largest_weight(const hm_model *model);

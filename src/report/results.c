@@ -36,14 +36,16 @@ void hm_describe_evaluation(FILE *out, const json_t *result) {
     else if (by_length)
         fprintf(out, "                  the mean over the rows, which have %zu lengths\n", json_array_size(by_length));
     if (!likelihood) return;
-    fprintf(out, "  log-likelihood  %.3f nats per row", hm_json_get_number(likelihood, "value"));
+    const bool is_bound = json_is_true(json_object_get(likelihood, "is_bound"));
+    fprintf(out, "  log-likelihood  %s%.3f nats per row", is_bound ? "at least " : "",
+            hm_json_get_number(likelihood, "value"));
     if (!isnan(hm_json_get_number(likelihood, "standard_error")))
         fprintf(out, ", standard error %.3f", hm_json_get_number(likelihood, "standard_error"));
     fprintf(out, "  (%s, %lld rows)%s\n", hm_json_get_text(result, "data"), hm_json_get_integer(likelihood, "rows"),
             json_is_true(json_object_get(log_z, "converged")) ? "" : "; not to be trusted, and likely too high");
     if (json_object_get(likelihood, "perplexity"))
-        fprintf(out, "  perplexity      %.1f over %lld words\n", hm_json_get_number(likelihood, "perplexity"),
-                hm_json_get_integer(likelihood, "words"));
+        fprintf(out, "  perplexity      %s%.1f over %lld words\n", is_bound ? "at most " : "",
+                hm_json_get_number(likelihood, "perplexity"), hm_json_get_integer(likelihood, "words"));
     const char *space = json_string_value(json_object_get(likelihood, "space"));
     if (space)
         fprintf(out, "                  a density of the %s values\n",

@@ -103,13 +103,13 @@ static json_t *result_of_rows(const hm_evaluation *evaluation, hm_average weight
     const hm_model *model = evaluation->model;
     const double jacobian = evaluation->preprocessed ? NAN : hm_model_log_jacobian(model);
     const int64_t left_out = evaluation->data->rows - weight.count;
-    return json_pack("{so so sI sb so* ss*}", "value",
-                     hm_json_number(weight.value - log_z + (isnan(jacobian) ? 0 : jacobian)), "standard_error",
-                     hm_json_number(weight.standard_error), "rows", (json_int_t)weight.count, "is_bound", false,
-                     "incomplete_rows", left_out ? json_integer(left_out) : NULL, "space",
-                     !hm_model_is_continuous(model, HM_VISIBLE) ? NULL
-                     : isnan(jacobian)                          ? "preprocessed"
-                                                                : "file");
+    return json_pack(
+        "{so so sI sb so* ss*}", "value", hm_json_number(weight.value - log_z + (isnan(jacobian) ? 0 : jacobian)),
+        "standard_error", hm_json_number(weight.standard_error), "rows", (json_int_t)weight.count, "is_bound",
+        !hm_model_has_free_energy(model), "incomplete_rows", left_out ? json_integer(left_out) : NULL, "space",
+        !hm_model_is_continuous(model, HM_VISIBLE) ? NULL
+        : isnan(jacobian)                          ? "preprocessed"
+                                                   : "file");
 }
 
 static hm_status compute(const hm_context *context, hm_arena *arena, const hm_evaluation *evaluation,

@@ -11,7 +11,7 @@ HM_MUST_CHECK hm_status hm_graph_allocate(hm_arena *arena, const hm_job *job, hm
 
 /* The job's entry for a hidden layer of its model, and its `init` for a connection. */
 const hm_job_layer *hm_job_layer_of(const hm_job *job, int layer);
-const hm_source *hm_initial_weights(const hm_job *job, int connection);
+const hm_source *hm_initial_weights(const hm_job *job, const hm_model *model, int connection);
 
 /* HM_BAD_INPUT if `bytes` on each of `ranks` are more than this machine has. */
 HM_MUST_CHECK hm_status hm_check_memory(size_t bytes, int ranks, const char *what, hm_error *error);

@@ -5,22 +5,26 @@
 #include <xxhash.h>
 
 #include "data/source.h"
+#include "kernel/lateral.h"
+#include "learn/memories.h"
 #include "run/graph.h"
 
 hm_status hm_shape_from_init(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
     for (int i = 0; i < model->connection_count; i++) {
         hm_layer *lower = &model->layers[model->connections[i].lower];
         if (lower->shape.axes) continue;
-        const hm_source *weight = hm_initial_weights(job, i);
-        if (!weight->file)
-            return hm_fail(error, HM_BAD_INPUT,
-                           "%s: the size of \"%s\" is unknown; give data, a shape, or init weights",
-                           job->pathways[model->connections[i].lower].place, lower->name);
+        const hm_source *weight = hm_initial_weights(job, model, i);
+        if (!weight->file) continue;
         hm_reader *reader = NULL;
         HM_TRY(hm_source_open(arena, weight, 0, &reader, error));
         lower->shape = hm_vector_shape(hm_min(hm_reader_shape(reader)->size[0], HM_MAX_UNITS));
         hm_reader_close(reader);
     }
+    for (int i = 0; i < job->pathway_count; i++)
+        if (!model->layers[i].shape.axes)
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s: the size of \"%s\" is unknown; give data, a shape, or init weights",
+                           job->pathways[i].place, model->layers[i].name);
     return HM_OK;
 }
 
@@ -66,6 +70,35 @@ static hm_status import(hm_arena *arena, const hm_source *source, hm_buffer *buf
     return status;
 }
 
+/* Weights that a program has made symmetric may differ in their last digits. */
+static hm_status check_lateral(const hm_layer *layer, const float *matrix, hm_error *error) {
+    const int64_t size = layer->size, site = hm_layer_site_size(layer);
+    for (int64_t i = 0; i < size; i++)
+        for (int64_t j = 0; j <= i; j++) {
+            const float one = matrix[i * size + j], other = matrix[j * size + i];
+            const bool within = i / site == j / site;
+            if (within ? one == 0 && other == 0 : fabsf(one - other) <= 1e-5F * (1 + fabsf(one))) continue;
+            return hm_fail(error, HM_BAD_INPUT,
+                           "lateral weights must be %s, but row %" PRId64 ", column %" PRId64
+                           " (counted from 0) is %g, and its mirror %g",
+                           within ? "0 within a site" : "symmetric", i, j, one, other);
+        }
+    return HM_OK;
+}
+
+static hm_status tie_imported(const hm_source *source, const hm_layer *layer, hm_weights *weights, hm_error *error) {
+    hm_arena scratch = {0};
+    float *matrix = HM_NEW(&scratch, float, (layer->size * layer->size));
+    if (!matrix) return hm_out_of_memory(error);
+    hm_buffer_read(hm_weights_matrix(weights), (hm_range){0, layer->size}, matrix);
+    const hm_status status = check_lateral(layer, matrix, error);
+    if (status != HM_OK) hm_error_prefix(error, "%s", source->place);
+    hm_arena_free(&scratch);
+    hm_weights_refresh(weights);
+    hm_weights_tie(weights, hm_layer_site_size(layer));
+    return status;
+}
+
 /* float32 keeps too few digits of a state that is far from 0. */
 static hm_status check_near_zero(const hm_job_pathway *pathway, const hm_layer *layer, const hm_column *columns,
                                  hm_error *error) {
@@ -88,7 +121,7 @@ static hm_status centre_hidden_fields(hm_arena *arena, const hm_job *job, hm_mod
     for (int i = 0; model->knows_data && i < model->connection_count; i++) {
         const hm_connection *connection = &model->connections[i];
         hm_layer *lower = &model->layers[connection->lower], *upper = &model->layers[connection->upper];
-        if (!lower->units->have_deviation || hm_initial_weights(job, i)->file ||
+        if (!lower->units->have_deviation || hm_initial_weights(job, model, i)->file ||
             hm_job_layer_of(job, connection->upper)->bias.file)
             continue;
         hm_buffer state = hm_buffer_new(arena, HM_REALS, 1, lower->size);
@@ -127,14 +160,22 @@ hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *tr
             hm_layer_fit(layer, columns);
             if (layer->units->have_lengths) HM_TRY(fit_lengths(arena, train, i, layer, error));
         }
+        const char *rule = job->pathways[i].lateral.rule;
+        if (rule && hm_store_memories(model, i, train, rule, error) != HM_OK) {
+            hm_error_prefix(error, "%s", job->pathways[i].place);
+            return error->status;
+        }
         HM_TRY(import(arena, &job->pathways[i].bias, &layer->bias, true, row, fingerprint, error));
         HM_TRY(import(arena, &job->pathways[i].log_variance, &layer->log_variance, true, row, fingerprint, error));
     }
     for (int i = 0; i < model->connection_count; i++) {
-        const hm_source *weights = hm_initial_weights(job, i);
+        const hm_source *weights = hm_initial_weights(job, model, i);
         if (!weights->file) hm_model_randomise(model, i, job->seed);
         HM_TRY(
             import(arena, weights, hm_weights_matrix(model->connections[i].weights), false, row, fingerprint, error));
+        if (weights->file && hm_is_lateral(&model->connections[i]))
+            HM_TRY(tie_imported(weights, &model->layers[model->connections[i].lower], model->connections[i].weights,
+                                error));
     }
     for (int i = job->pathway_count; i < model->layer_count; i++)
         HM_TRY(import(arena, &hm_job_layer_of(job, i)->bias, &model->layers[i].bias, true, row, fingerprint, error));

@@ -23,9 +23,9 @@ int64_t hm_planned_updates(const hm_training_plan *plan, int stages) {
 
 /* A count times a mean, summed over the rows, is an int32. */
 static hm_status check_trials(const hm_model *model, const hm_job_stage *stage, int64_t rows, hm_error *error) {
-    for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++) {
-        const int64_t most =
-            layer->units->have_ways && layer->side == HM_VISIBLE ? (1 << 19) / layer->states : INT64_MAX;
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++) {
+        const hm_layer *layer = &model->layers[each->lower];
+        const int64_t most = layer->units->have_ways ? (1 << 19) / layer->states : INT64_MAX;
         if (hm_max(hm_stage_batch(stage, rows), stage->sampler.chains) > most)
             return hm_fail(error, HM_BAD_INPUT,
                            "%s: with the %d trials of \"%s\", the batch and the chains are at most %" PRId64,
@@ -45,6 +45,7 @@ static hm_status measure_stages(const hm_context *context, hm_training_plan *pla
         if (stage->epochs > INT64_C(1000000000000) / hm_divide_up(train->rows, hm_stage_batch(stage, train->rows)))
             return hm_fail(error, HM_BAD_INPUT, "%s: the stage is past the limit of 1e12 updates", stage->place);
         HM_TRY(hm_check_tempering(&plan->model, stage, error));
+        HM_TRY(hm_check_mean_field(&plan->model, stage, error));
         HM_TRY(check_trials(&plan->model, stage, train->rows, error));
         HM_TRY(hm_check_penalties(&plan->model, stage, error));
         HM_TRY(hm_selection_check(plan, i, error));

@@ -149,7 +149,7 @@ hm_status hm_saved_given_side(const hm_saved *saved, hm_side *side, hm_error *er
     bool given[2] = {false};
     for (int i = 0; i < model->layer_count; i++) given[model->layers[i].side] |= saved->data.matrices[i] != NULL;
     if (given[HM_VISIBLE] && given[HM_HIDDEN])
-        return hm_fail(error, HM_BAD_INPUT, "give rows for inputs or for the hidden layer, not for both");
+        return hm_fail(error, HM_BAD_INPUT, "give rows for inputs or for hidden layers, not for both");
     *side = given[HM_VISIBLE] ? HM_VISIBLE : HM_HIDDEN;
     return HM_OK;
 }
@@ -164,6 +164,10 @@ bool hm_saved_has_gaps(const hm_saved *saved, hm_side side) {
     return false;
 }
 
+bool hm_saved_is_exact_given(const hm_saved *saved, hm_side side) {
+    return !hm_saved_has_gaps(saved, side) && !hm_model_has_inner(&saved->model, hm_other_side(side));
+}
+
 hm_status hm_saved_needs_inputs(const hm_saved *saved, hm_error *error) {
     hm_side side = HM_VISIBLE;
     HM_TRY(hm_saved_given_side(saved, &side, error));
@@ -176,7 +180,7 @@ hm_status hm_saved_needs_inputs(const hm_saved *saved, hm_error *error) {
 
 hm_status hm_saved_target(const hm_saved *saved, const char *name, hm_side usual, int *layer, hm_error *error) {
     const hm_model *model = &saved->model;
-    for (*layer = 0; model->layers[*layer].side != usual;) ++*layer;
+    *layer = usual == HM_VISIBLE ? 0 : model->layer_count - 1;
     const char *suggested = model->layers[*layer].name;
     if (name) *layer = hm_model_find_layer(model, name);
     if (*layer < 0)

@@ -29,8 +29,11 @@ void hm_saved_close(hm_saved *saved);
 HM_MUST_CHECK hm_status hm_saved_given_side(const hm_saved *saved, hm_side *side, hm_error *error);
 /* Local. Whether they lack a value or a layer of it. */
 bool hm_saved_has_gaps(const hm_saved *saved, hm_side side);
+/* Local. Whether one pass gives the other side exactly. */
+bool hm_saved_is_exact_given(const hm_saved *saved, hm_side side);
 /* Local. Refuses all but rows for every input. */
 HM_MUST_CHECK hm_status hm_saved_needs_inputs(const hm_saved *saved, hm_error *error);
-/* Local. The layer of this name or, for NULL, the first on the side `usual`. Refuses one that the rows give whole. */
+/* Local. The layer of this name or, for NULL, the first input or the top layer, by the side `usual`.
+ * Refuses one that the rows give whole. */
 HM_MUST_CHECK hm_status hm_saved_target(const hm_saved *saved, const char *name, hm_side usual, int *layer,
                                         hm_error *error);

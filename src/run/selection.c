@@ -47,6 +47,9 @@ static hm_status check_track(const hm_training_plan *plan, const hm_job_stage *s
 
 static hm_status check_pseudo_likelihood(const hm_training_plan *plan, hm_error *error) {
     HM_TRY(hm_model_needs_energy(&plan->model, "it", error));
+    if (!hm_model_has_free_energy(&plan->model))
+        return hm_fail(error, HM_BAD_INPUT,
+                       "it needs hidden units that are not joined to each other; `monitor.agreement` takes any");
     if (!hm_has_pseudo_likelihood(&plan->model))
         return hm_fail(
             error, HM_BAD_INPUT,

@@ -22,9 +22,26 @@ static hm_status check_layer(const hm_layer *layer, const hm_job_stage *stage, h
 }
 
 hm_status hm_check_penalties(const hm_model *model, const hm_job_stage *stage, hm_error *error) {
+    if (stage->dropout > 0 && !hm_model_is_restricted(model))
+        return hm_fail(
+            error, HM_BAD_INPUT,
+            "%s: dropout needs one level of hidden units, and no lateral ones; the nearest here is weight_decay",
+            stage->place);
+    if (!hm_model_side_size(model, HM_HIDDEN) && (stage->sparsity.cost > 0 || stage->optimizer.max_norm > 0))
+        return hm_fail(error, HM_BAD_INPUT,
+                       "%s: sparsity and max_norm are for hidden units, and the model has none; the nearest are l1 and "
+                       "weight_decay",
+                       stage->place);
     for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++)
         if (layer->side == HM_HIDDEN) HM_TRY(check_layer(layer, stage, error));
     return HM_OK;
+}
+
+hm_status hm_check_mean_field(const hm_model *model, const hm_job_stage *stage, hm_error *error) {
+    if (!stage->mean_field || !hm_model_has_free_energy(model)) return HM_OK;
+    return hm_fail(error, HM_BAD_INPUT,
+                   "%s: mean_field has no effect, since the model's hidden units are not joined to each other",
+                   stage->place);
 }
 
 hm_status hm_check_tempering(const hm_model *model, const hm_job_stage *stage, hm_error *error) {

@@ -4,4 +4,5 @@
 #include "model/model.h"
 
 HM_MUST_CHECK hm_status hm_check_penalties(const hm_model *model, const hm_job_stage *stage, hm_error *error);
+HM_MUST_CHECK hm_status hm_check_mean_field(const hm_model *model, const hm_job_stage *stage, hm_error *error);
 HM_MUST_CHECK hm_status hm_check_tempering(const hm_model *model, const hm_job_stage *stage, hm_error *error);

@@ -17,6 +17,7 @@ OPTIONS = {
     "infer": ROWS | {"--layer", "--output"},
     "score": ROWS | {"--output"},
     "sample": ROWS | {"--count", "--sweeps", "--temperatures", "--means", "--layer", "--seed", "--output"},
+    "recall": ROWS | {"--output"},
     "mutants": ROWS | {"--layer", "--output"},
     "couplings": ROWS | {"--full", "--layer", "--output"},
     "check": {"--json"},

@@ -89,14 +89,14 @@ def test_gaps_keep_the_bits_on_any_ranks(fused):
     [
         (f"{FUSION}.from=[a, c]", '"c" is not a pathway'),
         (f"{FUSION}.from=[a, b, a]", "joined twice"),
-        (f"{FUSION}={{name: joint, size: 3, from: a}}", '"b" is joined to no hidden layer'),
+        (f"{FUSION}={{name: joint, size: 3, from: a}}", 'nothing joins "b" to "a"'),
         (f"{FUSION}.init.weight.c=wa.npy", "not a layer below"),
         (f"{FUSION}.name=a", "two layers are named"),
         (f"{FUSION}.size=4", "lower units x upper units"),
         (f"{FUSION}.units=trit", "trit"),
         (f"{FUSION}.connect.type=tangled", "tangled"),
         ("model.pathways.a.layers=[{name: h, size: 2}]", "not a layer below"),
-        ("model.fusion.1={name: top, size: 2, from: joint}", "one hidden layer"),
+        ("model.fusion.0.from=[a, joint]", "not a pathway or an earlier fusion layer"),
     ],
 )
 def test_a_graph_that_makes_no_sense_is_refused(fused, override, words):

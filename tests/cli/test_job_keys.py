@@ -109,6 +109,11 @@ TESTED_BY_NAME = ["name", "output", f"{INPUT}.shape", f"{LAYER}.name"]
 TESTED_BY_NAME += ["data.reweight.identity", *(f"data.{split}.weight" for split in ("train", "valid", "test"))]
 # test_units.py has these.
 TESTED_BY_NAME += [f"{layer}.{key}" for layer in (INPUT, LAYER, "model.fusion.0") for key in ("states", "trials")]
+# test_graphs.py and test_lateral.py have these.
+TESTED_BY_NAME += [
+    f"{layer}.{key}" for layer in (INPUT, LAYER, "model.fusion.0") for key in ("lateral", "init.lateral")
+]
+TESTED_BY_NAME += [f"{INPUT}.init.store", "stages.0.mean_field"]
 # test_gaussian.py has these.
 TESTED_BY_NAME += [f"{INPUT}.variance", f"{INPUT}.init.log_variance"]
 # test_fusion.py has these.

@@ -8,4 +8,4 @@ bool hm_sampler_allocate_ladder(hm_arena *arena, hm_sampler *sampler);
 /* Starts all replicas of a ladder at one row of the data, so that documents in a ladder share a length. */
 HM_MUST_CHECK hm_status hm_sampler_start_ladder(hm_sampler *sampler, hm_loader *loader, hm_key key, hm_error *error);
 /* Fills the chains from the top rung. */
-void hm_sampler_take_top_rung(hm_sampler *sampler);
+void hm_sampler_take_top_rung(hm_sampler *sampler, hm_key key);

@@ -22,7 +22,7 @@ static void advance(hm_sampler *sampler, const hm_batch *rows, int64_t sweeps, h
     hm_base_follow(&self->base, sampler->model);
     hm_tempering_step(&self->tempering, &self->base, sweeps, key);
     hm_tempering_adapt(&self->tempering);
-    hm_sampler_take_top_rung(sampler);
+    hm_sampler_take_top_rung(sampler, hm_key_at(key, -3));
 }
 
 const hm_sampler_type hm_sampler_pt = {

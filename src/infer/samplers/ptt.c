@@ -73,9 +73,9 @@ static void weigh(trajectory *self, hm_ladder *ladder, int from, int judge, doub
     const hm_base *base = &self->rungs[judge].base;
     hm_batch *batch = &self->rungs[judge].batch;
     hm_replicas_gather(ladder, from, batch);
-    hm_batch_add_own_terms(batch, HM_VISIBLE, base->terms, 1, self->totals);
-    hm_batch_add_own_terms(batch, HM_VISIBLE, base->gaps, heat.beta, self->totals);
-    hm_batch_update(batch, HM_HIDDEN,
+    hm_batch_add_own_terms(batch, HM_KEPT, base->terms, 1, self->totals);
+    hm_add_gap_from_base(batch, base, heat.beta, self->totals);
+    hm_batch_update(batch, HM_SUMMED,
                     &(hm_pass){.heat = &heat, .repeats = true, .tally = {self->totals, HM_NORMALISER, 1}});
     for (int64_t r = 0; r < batch->rows.count; r++) self->log_weights[r] = 0;
     hm_totals_drain(self->totals, batch->rows.count, self->log_weights);
@@ -126,7 +126,7 @@ static void advance(hm_sampler *sampler, const hm_batch *rows, int64_t sweeps, h
         hm_replicas_scatter(ladder, i, batch);
     }
     adapt(self, ladder, sampler->model);
-    hm_sampler_take_top_rung(sampler);
+    hm_sampler_take_top_rung(sampler, hm_key_at(key, -3));
 }
 
 const hm_sampler_type hm_sampler_ptt = {

@@ -28,6 +28,7 @@ void hm_sampler_allocate_chains(hm_arena *arena, hm_sampler *sampler, hm_registr
 
 hm_status hm_sampler_start_at_data(hm_sampler *sampler, hm_loader *loader, hm_key key, hm_error *error) {
     HM_TRY(hm_batch_load_any(&sampler->chains, loader, hm_key_at(key, 0), error));
+    hm_batch_settle_hidden(&sampler->chains, hm_key_at(key, 2));
     hm_batch_update(&sampler->chains, HM_HIDDEN, &(hm_pass){.draws = true, .key = hm_key_at(key, 1)});
     return HM_OK;
 }

@@ -14,7 +14,7 @@ typedef struct {
     hm_status (*start)(hm_sampler *sampler, hm_loader *loader, hm_key key, hm_error *error);
     /* Local. Called after what it registered was restored, unless it is NULL. */
     hm_status (*restore)(hm_sampler *sampler, hm_error *error);
-    /* Collective. Leaves draws on the visible side of the chains and means on the hidden side.
+    /* Collective. Leaves the hidden layers of the chains with means, each given the draws of the layers below it.
      * `rows` is this update's data, with its hidden means and, unless the chains persist, draws. */
     void (*advance)(hm_sampler *sampler, const hm_batch *rows, int64_t sweeps, hm_key key);
 } hm_sampler_type;

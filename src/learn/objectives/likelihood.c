@@ -6,6 +6,7 @@
 
 /* Unlike the persistent chains, those that fill in what a row lacks start afresh in each update. */
 enum { FEWEST_FILLING_SWEEPS = 5 };
+enum { USUAL_PASSES = 10 };
 
 static void gather(hm_trainer *trainer) {
     const int64_t sweeps = llround(hm_schedule_at(&trainer->stage->sampler.sweeps, trainer->update, trainer->updates));
@@ -19,8 +20,8 @@ static void gather(hm_trainer *trainer) {
     hm_batch_fill_gaps(&trainer->rows, HM_VISIBLE, hm_max(FEWEST_FILLING_SWEEPS, sweeps),
                        hm_key_at(hm_trainer_key(trainer, HM_FOR_FILLING), trainer->update));
     const hm_key key = hm_key_at(hm_trainer_key(trainer, HM_FOR_TRAINING), trainer->update);
-    hm_batch_update(
-        &trainer->rows, HM_HIDDEN,
+    hm_infer_hidden(
+        &trainer->rows, trainer->mean_field, trainer->stage->mean_field ? trainer->stage->mean_field : USUAL_PASSES,
         &(hm_pass){.draws = !hm_sampler_persists(sampler->type), .means = true, .key = hm_key_at(key, sweeps)});
     sampler->type->advance(sampler, &trainer->rows, sweeps, key);
     hm_statistics_gather(trainer->statistics);

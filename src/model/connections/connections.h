@@ -11,5 +11,6 @@ typedef struct {
     hm_pairs *(*pairs_new)(hm_arena *arena, hm_phase plus, hm_phase minus);
 } hm_connection_type;
 
+extern const hm_connection_type hm_connection_dense, hm_connection_lateral;
 /* Ends with NULL. */
 extern const hm_connection_type *const hm_connection_types[];

@@ -40,7 +40,11 @@ static hm_status write_couplings(const hm_context *context, hm_saved *saved, con
                                  const char *output, hm_error *error) {
     int index = 0;
     HM_TRY(hm_find_input_of_sites(&saved->model, options->layer, &index, error));
-    HM_TRY(hm_saved_needs_inputs(saved, error));
+    const bool has_hidden = hm_model_side_size(&saved->model, HM_HIDDEN) > 0;
+    if (saved->job.layer_count > 1 || !hm_model_has_free_energy(&saved->model))
+        return hm_fail(error, HM_BAD_INPUT,
+                       "couplings need a model of at most one hidden layer, which is not lateral; `mutants` takes any");
+    if (has_hidden) HM_TRY(hm_saved_needs_inputs(saved, error));
     const hm_layer *layer = &saved->model.layers[index];
     const int64_t pairs = hm_pair_count(hm_layer_sites(layer));
     if (pairs < 1 || pairs > HM_MAX_ROWS)
@@ -52,7 +56,7 @@ static hm_status write_couplings(const hm_context *context, hm_saved *saved, con
         .producer = {"couplings", options->full ? blocks : scores, options->full ? produce_blocks : produce_scores}};
     HM_TRY(hm_check_output(context, saved, output, &self.producer.result, error));
     if (context->rehearses) return HM_OK;
-    if (strcmp(saved->data_name, hm_split_names[HM_TRAIN]) == 0 && saved->inputs.splits[HM_TRAIN].rows) {
+    if (has_hidden && strcmp(saved->data_name, hm_split_names[HM_TRAIN]) == 0 && saved->inputs.splits[HM_TRAIN].rows) {
         HM_TRY(hm_inputs_reweigh(&saved->inputs, error));
         saved->data = saved->inputs.splits[HM_TRAIN];
     }

@@ -1,4 +1,5 @@
 #include "infer/conditional.h"
+#include "infer/mean_field.h"
 #include "run/layer_result.h"
 #include "run/output.h"
 
@@ -6,6 +7,7 @@ typedef struct {
     hm_producer producer;
     hm_layer_result result;
     hm_batch batch;
+    hm_mean_field *mean_field; /* or NULL */
     hm_loader loader;
     hm_buffer means;
     hm_key key;
@@ -16,8 +18,11 @@ typedef struct {
 static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
     inference *self = (inference *)producer;
     HM_TRY(hm_batch_load_range(&self->batch, &self->loader, rows, hm_key_at(self->key, 0), error));
-    const hm_buffer *means =
-        hm_conditional_means(&self->batch, self->given, self->layer, hm_key_at(self->key, 1), &self->means);
+    const hm_buffer *means = &self->batch.layers[self->layer].mean;
+    if (self->mean_field)
+        hm_infer_hidden(&self->batch, self->mean_field, HM_MEAN_FIELD_PASSES, &(hm_pass){0});
+    else
+        means = hm_conditional_means(&self->batch, self->given, self->layer, hm_key_at(self->key, 1), &self->means);
     hm_layer_result_read(&self->result, means, rows.count, values);
     return HM_OK;
 }
@@ -33,9 +38,15 @@ static hm_status infer(const hm_context *context, hm_saved *saved, const char *n
                                       layer->units->form == HM_REALS);
     self.producer = (hm_producer){"infer", self.result.result, produce};
     self.means = hm_buffer_new(&saved->arena, HM_REALS, HM_SLAB_ROWS, layer->size);
-    if (hm_saved_has_gaps(saved, self.given))
-        hm_note(context, "rows that lack values get means averaged over %d Gibbs sweeps", HM_AVERAGED_SWEEPS);
     self.batch = hm_batch_new(&saved->arena, &saved->model, &saved->data, HM_FOR_FEATURES, (hm_range){0, HM_SLAB_ROWS});
+    if (self.given == HM_VISIBLE && !hm_saved_has_gaps(saved, self.given))
+        self.mean_field = hm_mean_field_new(&saved->arena, &self.batch, HM_FOR_FEATURES);
+    if (self.mean_field)
+        hm_note(context, "the means are those of mean field");
+    else if (!hm_saved_is_exact_given(saved, self.given))
+        hm_note(context, "%s get means averaged over %d Gibbs sweeps",
+                hm_model_has_inner(&saved->model, hm_other_side(self.given)) ? "all rows" : "rows that lack values",
+                HM_AVERAGED_SWEEPS);
     self.loader = hm_loader_new(&saved->arena, &saved->data, HM_SLAB_ROWS);
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));
     if (context->rehearses) return hm_check_output(context, saved, output, &self.producer.result, error);

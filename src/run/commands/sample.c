@@ -118,7 +118,7 @@ static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sam
                      .sweeps = options->sweeps};
     if (options->temperatures) HM_TRY(prepare_tempering(saved, options->temperatures, count, &self, error));
     if (data) HM_TRY(hm_saved_given_side(saved, &self.given, error));
-    if (data && options->sweeps && !hm_saved_has_gaps(saved, self.given))
+    if (data && options->sweeps && hm_saved_is_exact_given(saved, self.given))
         return hm_fail(error, HM_BAD_INPUT, "a sample given whole rows is exact, and takes no --sweeps");
     if (data && !self.sweeps) self.sweeps = HM_SETTLING_SWEEPS + HM_AVERAGED_SWEEPS;
     HM_TRY(hm_saved_target(saved, options->layer, hm_other_side(self.given), &self.layer, error));

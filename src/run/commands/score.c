@@ -83,6 +83,8 @@ static hm_status score(const hm_context *context, hm_saved *saved, bool preproce
     const double jacobian = preprocessed ? 0 : hm_model_log_jacobian(&saved->model);
     if (isnan(jacobian)) hm_note(context, "log_probability is a density of the preprocessed values");
     for (int64_t i = 0; !isnan(jacobian) && i < self.lengths.count; i++) self.log_z[i] -= jacobian;
+    if (self.scorer.mean_field)
+        hm_note(context, "these are mean-field bounds: the free energy may be lower, and log_probability higher");
     if (hm_saved_has_gaps(saved, HM_VISIBLE)) hm_note(context, "rows that lack a value get NaN");
     return hm_write_output(context, saved, output, &self.producer, error);
 }

@@ -1,0 +1,169 @@
+#include "infer/mean_field.h"
+
+#include "kernel/relaxation.h"
+
+/* Of a mean. The first is two steps of a fraction. */
+static const float ROUNDED_TOLERANCE = 1e-3F, TOLERANCE = 1e-4F;
+
+typedef struct {
+    hm_buffer shown;   /* the means, as the neighbours see them */
+    hm_buffer next;    /* where they are going */
+    hm_buffer clamped; /* the fields from the inputs and the bias, less the bias */
+    hm_input **inputs; /* from the model's inputs, then from hidden layers below, then from those above, then its own */
+    int from_inputs, from_below, from_above, from_all; /* where each kind ends */
+} field_layer;
+
+struct hm_mean_field {
+    field_layer *layers;
+    hm_settling *settling;
+    bool unrounded;
+};
+
+static void add_input(hm_arena *arena, field_layer *to, const hm_connection *connection, hm_direction direction,
+                      const hm_buffer *from) {
+    to->inputs[to->from_all++] = connection->type->input_new(arena, connection->weights, direction, from);
+}
+
+static void join(hm_arena *arena, hm_mean_field *self, const hm_batch *batch, int index) {
+    const hm_model *model = batch->model;
+    const hm_connection *all = model->connections, *end = all + model->connection_count;
+    field_layer *layer = &self->layers[index];
+    for (const hm_connection *each = all; each < end; each++)
+        if (each->upper == index && model->layers[each->lower].side == HM_VISIBLE)
+            layer->inputs[layer->from_all++] = batch->upward[each - all];
+    layer->from_inputs = layer->from_all;
+    for (const hm_connection *each = all; each < end; each++)
+        if (each->upper == index && !hm_is_lateral(each) && model->layers[each->lower].side == HM_HIDDEN)
+            add_input(arena, layer, each, HM_UPWARD, &self->layers[each->lower].shown);
+    layer->from_below = layer->from_all;
+    for (const hm_connection *each = all; each < end; each++)
+        if (each->lower == index && !hm_is_lateral(each))
+            add_input(arena, layer, each, HM_DOWNWARD, &self->layers[each->upper].shown);
+    layer->from_above = layer->from_all;
+    if (model->layers[index].lateral) add_input(arena, layer, hm_model_lateral(model, index), HM_UPWARD, &layer->shown);
+}
+
+hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_batch_use use) {
+    const hm_model *model = batch->model;
+    if (hm_model_has_free_energy(model)) return NULL;
+    hm_mean_field *self = HM_NEW(arena, hm_mean_field, 1);
+    field_layer *layers = HM_NEW(arena, field_layer, model->layer_count);
+    if (arena->failed) return NULL;
+    const int64_t rows = batch->rows.count;
+    *self = (hm_mean_field){layers, hm_settling_new(arena, rows), use != HM_FOR_STATISTICS};
+    for (int i = 0; i < model->layer_count; i++) {
+        const hm_layer *layer = &model->layers[i];
+        if (layer->side != HM_HIDDEN) continue;
+        /* A fraction of the trials is not what a binomial unit shows. */
+        const hm_form form = layer->units->have_ways ? HM_REALS : batch->layers[i].mean.form;
+        layers[i] =
+            (field_layer){hm_buffer_new(arena, form, rows, layer->size), hm_buffer_new(arena, form, rows, layer->size),
+                          hm_buffer_new(arena, HM_REALS, rows, layer->size),
+                          .inputs = HM_NEW(arena, hm_input *, model->connection_count)};
+    }
+    for (int i = 0; !arena->failed && i < model->layer_count; i++)
+        if (model->layers[i].side == HM_HIDDEN) join(arena, self, batch, i);
+    return self;
+}
+
+/* With the layer's own terms as its base, beta multiplies only what its neighbours bring. */
+static hm_layer_update update_from(hm_mean_field *self, hm_batch *batch, int index, int first, int end) {
+    field_layer *layer = &self->layers[index];
+    hm_layer_update update = hm_batch_plain_update(batch, index);
+    update.base = update.own;
+    update.inputs = layer->inputs + first;
+    update.input_count = end - first;
+    update.unrounded = self->unrounded;
+    if (first > 0) update.known_fields = &layer->clamped;
+    return update;
+}
+
+/* From the bottom up. A layer makes up for the silence of those above it by doubling what it gets from below. */
+static void start(hm_mean_field *self, hm_batch *batch, int index) {
+    field_layer *layer = &self->layers[index];
+    layer->shown.rows = layer->next.rows = layer->clamped.rows = batch->rows.count;
+    hm_layer_update update = update_from(self, batch, index, 0, layer->from_inputs);
+    update.fields = &layer->clamped;
+    if (layer->from_inputs) hm_kernel_update(&update);
+    update = update_from(self, batch, index, layer->from_inputs, layer->from_below);
+    update.beta = layer->from_above > layer->from_below ? 2 : 1;
+    update.means = &layer->shown;
+    hm_kernel_update(&update);
+}
+
+static void find_next(hm_mean_field *self, hm_batch *batch, int index, hm_tally tally) {
+    field_layer *layer = &self->layers[index];
+    hm_layer_update update = update_from(self, batch, index, layer->from_inputs, layer->from_all);
+    update.means = &layer->next;
+    update.tally = tally;
+    hm_kernel_update(&update);
+}
+
+/* Units that are joined to each other all move at once, and would swing to and fro unless their steps were ever
+ * shorter. */
+static void settle(hm_mean_field *self, hm_batch *batch, int64_t passes) {
+    const hm_model *model = batch->model;
+    for (int i = 0; i < model->layer_count; i++)
+        if (model->layers[i].side == HM_HIDDEN) start(self, batch, i);
+    hm_settling_start(self->settling, batch->rows.count);
+    for (int64_t pass = 0; pass < passes; pass++) {
+        for (int i = 0; i < model->layer_count; i++) {
+            if (model->layers[i].side != HM_HIDDEN) continue;
+            find_next(self, batch, i, (hm_tally){0});
+            hm_kernel_relax(&self->layers[i].shown, &self->layers[i].next,
+                            model->layers[i].lateral ? 10 / (20 + (float)pass) : 1, self->settling);
+        }
+        if (hm_settling_judge(self->settling, self->unrounded ? TOLERANCE : ROUNDED_TOLERANCE)) return;
+    }
+}
+
+void hm_infer_hidden(hm_batch *batch, hm_mean_field *self, int64_t passes, const hm_pass *last) {
+    if (!self) {
+        hm_batch_update(batch, HM_HIDDEN, last);
+        return;
+    }
+    settle(self, batch, passes - 1);
+    for (int i = 0; i < batch->model->layer_count; i++) {
+        if (batch->model->layers[i].side != HM_HIDDEN) continue;
+        field_layer *layer = &self->layers[i];
+        hm_batch_layer *states = &batch->layers[i];
+        hm_layer_update update = update_from(self, batch, i, layer->from_inputs, layer->from_all);
+        update.means = &states->mean;
+        update.moments = states->moments->data ? states->moments : NULL;
+        update.draws = last->draws ? &states->state : NULL;
+        update.noise = (hm_noise){hm_key_at(last->key, i), batch->rows.first};
+        hm_kernel_update(&update);
+        const bool shows_mean = layer->shown.form == states->mean.form;
+        if (!shows_mean) find_next(self, batch, i, (hm_tally){0});
+        hm_kernel_relax(&layer->shown, shows_mean ? &states->mean : &layer->next, 1, NULL);
+    }
+}
+
+/* The bound is the entropy less the mean energy. For units whose inputs are I and means m, the entropy less the mean of
+ * their own energy is  A(I) - m I.  What came from below is final, and cancels those connections' energy. */
+static void add_bound(hm_mean_field *self, hm_batch *batch, int index, hm_totals *totals) {
+    field_layer *layer = &self->layers[index];
+    const hm_layer *units = &batch->model->layers[index];
+    find_next(self, batch, index, (hm_tally){totals, HM_NORMALISER, 1});
+    const hm_coupling unsettled = {units, layer->inputs + layer->from_below, layer->from_all - layer->from_below,
+                                   &layer->clamped, .unrounded = true};
+    if (unsettled.count) hm_add_coupling(&unsettled, &layer->next, -1, totals);
+    hm_kernel_relax(&layer->shown, &layer->next, 1, NULL);
+    const hm_coupling lateral = {units, layer->inputs + layer->from_above, 1, &layer->clamped, .unrounded = true};
+    if (units->lateral) hm_add_coupling(&lateral, &layer->shown, 0.5, totals);
+}
+
+void hm_weigh_inputs(hm_batch *batch, hm_mean_field *self, hm_totals *totals, double *values) {
+    if (!self) {
+        hm_batch_log_weights(batch, totals, values);
+        return;
+    }
+    const double offset = hm_model_log_weight_offset(batch->model);
+    for (int64_t r = 0; r < batch->rows.count; r++) values[r] = offset;
+    settle(self, batch, HM_MEAN_FIELD_PASSES - 1);
+    hm_batch_add_own_terms(batch, HM_VISIBLE, NULL, 1, totals);
+    hm_batch_add_inner(batch, HM_VISIBLE, true, 1, totals);
+    for (int i = 0; i < batch->model->layer_count; i++)
+        if (batch->model->layers[i].side == HM_HIDDEN) add_bound(self, batch, i, totals);
+    hm_totals_drain(totals, batch->rows.count, values);
+}

@@ -1,0 +1,19 @@
+/* The hidden layers given a batch's inputs, where they are joined to each other and so have no exact means: the
+ * independent units that are nearest to that distribution. Each row settles by itself. Every call is local. */
+#pragma once
+#include "infer/batch.h"
+
+typedef struct hm_mean_field hm_mean_field;
+
+/* The most passes, where a result is asked for. */
+enum { HM_MEAN_FIELD_PASSES = 200 };
+
+/* For the batch's own buffers. NULL if the model has a free energy, and so needs none. */
+hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_batch_use use);
+
+/* Updates the hidden layers from the inputs as the pass asks: exactly if `mean_field` is NULL, and otherwise as the
+ * last of at most this many passes. */
+void hm_infer_hidden(hm_batch *batch, hm_mean_field *mean_field, int64_t passes, const hm_pass *last);
+/* Sets the log of each row's unnormalised probability, under the weights as they are stored; or with a mean field, a
+ * lower bound on it. */
+void hm_weigh_inputs(hm_batch *batch, hm_mean_field *mean_field, hm_totals *totals, double *values);
