@@ -21,38 +21,62 @@ hm_status hm_weigh_records(hm_arena *arena, hm_dataset *data, const float *weigh
     return HM_OK;
 }
 
-static hm_status load_all(hm_arena *scratch, const hm_dataset *data, int layer, hm_buffer *all, hm_error *error) {
-    hm_loader loader = hm_loader_of_layer(scratch, data, layer, SLAB_ROWS);
+typedef struct {
+    const hm_dataset *data;
+    int layer;
+    int64_t states; /* units at a site */
+    double identity;
+    hm_buffer bits, gaps;
+    int32_t *most_unmatched; /* by row; -1 for one that has no site, and so is like no other */
+} comparison;
+
+static hm_status load_all(hm_arena *scratch, comparison *self, hm_error *error) {
+    const hm_dataset *data = self->data;
+    hm_loader loader = hm_loader_of_layer(scratch, data, self->layer, SLAB_ROWS);
+    hm_buffer gaps = hm_buffer_new(scratch, HM_BITS, SLAB_ROWS, self->bits.columns);
+    float *is_gap = HM_NEW(scratch, float, gaps.columns);
     HM_TRY(hm_arena_check(scratch, error));
     for (int64_t first = 0; first < data->rows; first += SLAB_ROWS) {
-        hm_buffer slab = hm_buffer_rows(all, (hm_range){first, hm_min(SLAB_ROWS, data->rows - first)});
-        for (int64_t r = 0; r < slab.rows; r++) loader.rows[r] = first + r;
-        HM_TRY(hm_loader_fetch(&loader, slab.rows, error));
-        hm_loader_load(&loader, layer, (hm_noise){0}, &slab, NULL);
+        const hm_range rows = {first, hm_min(SLAB_ROWS, data->rows - first)};
+        hm_buffer slab = hm_buffer_rows(&self->bits, rows);
+        if (self->states == 1) gaps = hm_buffer_rows(&self->gaps, rows);
+        for (int64_t r = 0; r < rows.count; r++) loader.rows[r] = first + r;
+        HM_TRY(hm_loader_fetch(&loader, rows.count, error));
+        hm_loader_load(&loader, self->layer, (hm_noise){0}, &slab, &gaps);
+        for (int64_t r = 0; r < rows.count; r++) {
+            double present = 0;
+            hm_buffer_read(&gaps, (hm_range){r, 1}, is_gap);
+            for (int64_t unit = 0; unit < gaps.columns; unit += self->states) present += 1 - is_gap[unit];
+            self->most_unmatched[first + r] = present ? (int32_t)floor((1 - self->identity) * present + 1e-9) : -1;
+        }
     }
     return HM_OK;
 }
 
-static hm_status divide_weights(hm_arena *scratch, const hm_cluster *cluster, const hm_dataset *data, int layer,
-                                int64_t most_bits, double *before, hm_error *error) {
-    hm_buffer all = hm_buffer_new(scratch, HM_BITS, data->rows, data->matrices[layer]->encoding.columns);
+static hm_status divide_weights(hm_arena *scratch, const hm_cluster *cluster, comparison *self, double *before,
+                                hm_error *error) {
+    const hm_dataset *data = self->data;
+    const int64_t columns = data->matrices[self->layer]->encoding.columns;
+    self->bits = hm_buffer_new(scratch, HM_BITS, data->rows, columns);
+    if (self->states == 1) self->gaps = hm_buffer_new(scratch, HM_BITS, data->rows, columns);
+    self->most_unmatched = HM_NEW(scratch, int32_t, data->rows);
     int32_t *neighbours = HM_NEW(scratch, int32_t, data->rows);
-    HM_TRY(hm_cluster_agree(cluster, before ? load_all(scratch, data, layer, &all, error) : hm_out_of_memory(error),
-                            error));
+    HM_TRY(hm_cluster_agree(cluster, before ? load_all(scratch, self, error) : hm_out_of_memory(error), error));
     const hm_range share = hm_cluster_share(cluster, data->rows);
-    hm_kernel_count_neighbours(&all, share, most_bits, neighbours + share.first);
+    const hm_likeness likeness = {&self->bits, self->states == 1 ? &self->gaps : NULL, self->most_unmatched};
+    hm_kernel_count_neighbours(&likeness, share, neighbours + share.first);
     hm_cluster_sum(cluster, neighbours, (size_t)data->rows);
     for (int64_t row = 0; row < data->rows; row++)
-        before[row + 1] = before[row] + hm_dataset_weight(data, row) / neighbours[row];
+        before[row + 1] = before[row] + hm_dataset_weight(data, row) / (double)hm_max(1, neighbours[row]);
     return HM_OK;
 }
 
-hm_status hm_reweigh_by_identity(hm_arena *arena, const hm_cluster *cluster, hm_dataset *data, int layer, int64_t sites,
-                                 int bits_per_site, double identity, hm_error *error) {
-    const int64_t most_sites = (int64_t)floor((1 - identity) * (double)sites + 1e-9);
+hm_status hm_reweigh_by_identity(hm_arena *arena, const hm_cluster *cluster, hm_dataset *data, int layer,
+                                 int64_t states, double identity, hm_error *error) {
+    comparison self = {.data = data, .layer = layer, .states = states, .identity = identity};
     double *before = HM_NEW(arena, double, data->rows + 1);
     hm_arena scratch = {0};
-    const hm_status status = divide_weights(&scratch, cluster, data, layer, most_sites * bits_per_site, before, error);
+    const hm_status status = divide_weights(&scratch, cluster, &self, before, error);
     hm_arena_free(&scratch);
     if (status == HM_OK) data->weights_before = before;
     return status;

@@ -60,8 +60,15 @@ void hm_kernel_scale_columns(hm_buffer *reals, const hm_buffer *factors, bool di
 void hm_kernel_merge(hm_buffer *to, const hm_buffer *from, const hm_buffer *mask, bool where);
 /* Zeroes the values where `mask` has a 1. */
 void hm_kernel_clear(hm_buffer *values, const hm_buffer *mask);
-/* For each of some rows of bits: how many rows of all, itself included, differ from it in at most so many. */
-void hm_kernel_count_neighbours(const hm_buffer *bits, hm_range rows, int64_t most, int32_t *counts);
+
+typedef struct {
+    const hm_buffer *bits;
+    const hm_buffer *gaps;         /* of the same size, if each bit is a site; NULL if a site is a 1 among 0s */
+    const int32_t *most_unmatched; /* by row: of its own sites, how many a neighbour may lack or differ in */
+} hm_likeness;
+
+/* For each of some rows: how many rows of all, itself included, are its neighbours. */
+void hm_kernel_count_neighbours(const hm_likeness *asked, hm_range rows, int32_t *counts);
 /* mean += (next - mean) / count, in reals. A mean of equal values is exactly that value. */
 void hm_kernel_average(hm_buffer *mean, const hm_buffer *next, int64_t count);
 

@@ -48,9 +48,8 @@ hm_status hm_inputs_reweigh(hm_inputs *inputs, hm_error *error) {
             "for other data, give data.train a `weight`",
             job->reweight.place, layer->name);
     if (inputs->context->rehearses) return HM_OK;
-    const int64_t sites = hm_shape_product(&layer->shape, 0) / (layer->units->are_grouped ? layer->states : 1);
-    return hm_reweigh_by_identity(inputs->arena, &inputs->context->cluster, train, 0, sites,
-                                  layer->units->are_grouped ? 2 : 1, job->reweight.identity, error);
+    return hm_reweigh_by_identity(inputs->arena, &inputs->context->cluster, train, 0,
+                                  layer->units->are_grouped ? layer->states : 1, job->reweight.identity, error);
 }
 
 /* A fraction is of all the training records; a fold is of those that are left. */

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from oracle import states
-from support import LAYER, binary_rows
+from support import INPUT, LAYER, binary_rows
 
 WEIGHTS = np.arange(103) % 4
 
@@ -20,6 +20,17 @@ def test_reweighting_counts_rows_that_are_alike_once(work):
     work.write_job(2, data={"train": {"v": "train.npy"}, "reweight": 0.8}, stages=[{"updates": 2000}])
     assert "count as 4.0" in work.run("train", "job.yaml", "stages.0.sampler.sweeps=2").stderr
     np.testing.assert_allclose(work.rbm().distribution(), 0.25, atol=0.02)
+
+
+@pytest.mark.parametrize("units", ["bernoulli", "softmax"])
+def test_reweighting_goes_by_the_sites_that_a_row_has(small, units):
+    rows = binary_rows(300, 70) * (1 + (units == "softmax") * np.arange(70) % 3.0)
+    rows[np.arange(70) >= np.random.default_rng(0).choice([0, 8, 30, 70], size=(300, 1))] = np.nan
+    small.save(train=rows)
+    alike = (rows[:, None] == rows).sum(2) >= np.maximum(1, 0.9 * np.isfinite(rows).sum(1, keepdims=True) - 1e-6)
+    keys = ["data.reweight=0.9", "data.valid=null", "data.test=null", f"{INPUT}.units={units}"]
+    said = small.run("train", "job.yaml", *keys).stderr
+    assert f"count as {(1 / np.maximum(1, alike.sum(1))).sum():.1f}" in said
 
 
 def test_a_likelihood_is_the_weighted_mean(small):

@@ -156,7 +156,7 @@ START_TEST(rows_that_are_alike_share_one_weight) {
     const unsigned states[] = {0x000, 0x001, 0x003, 0x000, 0x3FF, 0x0F0};
     const double expected[] = {1.0 / 3, 1.0 / 4, 1.0 / 2, 1.0 / 3, 1, 1};
     hm_dataset data = dataset_of_states(model_of(&(machine){.visible = 10, .hidden = 1, .first_input = 10}), states, 6);
-    assert_ok(hm_reweigh_by_identity(&arena, &ALONE, &data, 0, 10, 1, 0.9, &error));
+    assert_ok(hm_reweigh_by_identity(&arena, &ALONE, &data, 0, 1, 0.9, &error));
     for (int row = 0; row < 6; row++)
         ck_assert_double_eq_tol(data.weights_before[row + 1] - data.weights_before[row], expected[row], 1e-12);
 }

@@ -64,11 +64,11 @@ void hm_kernel_clear(hm_buffer *values, const hm_buffer *mask) {
     HM_FOR_EACH_TASK(task, tasks, hm_cpu->clear(values, hm_at(mask, task.panel, task.first), task));
 }
 
-void hm_kernel_count_neighbours(const hm_buffer *bits, hm_range rows, int64_t most, int32_t *counts) {
-    const hm_tasks tasks = hm_tasks_of(rows.count, TILE, 1, bits->rows * hm_tiles(bits->columns));
+void hm_kernel_count_neighbours(const hm_likeness *asked, hm_range rows, int32_t *counts) {
+    const hm_tasks tasks = hm_tasks_of(rows.count, TILE, 1, asked->bits->rows * hm_tiles(asked->bits->columns));
     HM_FOR_EACH_TASK(
         task, tasks,
-        hm_cpu->count_neighbours(bits, (hm_range){rows.first + task.first, task.rows}, most, counts + task.first));
+        hm_cpu->count_neighbours(asked, (hm_range){rows.first + task.first, task.rows}, counts + task.first));
 }
 
 void hm_kernel_average(hm_buffer *mean, const hm_buffer *next, int64_t count) {

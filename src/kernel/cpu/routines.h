@@ -48,7 +48,7 @@ typedef struct {
     const char *name;
     /* The bits that are on, or that differ from `other`. */
     int64_t (*count_bits)(const hm_buffer *bits, const hm_buffer *other);
-    void (*count_neighbours)(const hm_buffer *bits, hm_range rows, int64_t most, int32_t *counts);
+    void (*count_neighbours)(const hm_likeness *asked, hm_range rows, int32_t *counts);
     void (*clear)(hm_buffer *values, const uint64_t *mask, hm_task task);
     void (*list_band)(const hm_plan *plan, int64_t band);
     void (*survey_band)(const hm_plan *plan, int64_t band);

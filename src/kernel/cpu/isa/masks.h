@@ -15,15 +15,18 @@ static void clear(hm_buffer *values, const uint64_t *mask, hm_task task) {
 }
 
 /* Most pairs are far apart, and are told so by their first words. */
-static void count_neighbours(const hm_buffer *bits, hm_range rows, int64_t most, int32_t *counts) {
-    const uint64_t *words = bits->data;
-    const int64_t stride = bits->capacity, end = hm_tiles(bits->columns) * stride;
+static void count_neighbours(const hm_likeness *asked, hm_range rows, int32_t *counts) {
+    const uint64_t *words = asked->bits->data, *gaps = asked->gaps ? asked->gaps->data : NULL;
+    const int64_t stride = asked->bits->capacity, end = hm_tiles(asked->bits->columns) * stride;
     memset(counts, 0, (size_t)rows.count * sizeof *counts);
-    for (int64_t other = 0; other < bits->rows; other++)
-        for (int64_t r = 0; r < rows.count; r++) {
-            int64_t differing = 0;
-            for (int64_t at = 0; at < end && differing <= most; at += stride)
-                differing += __builtin_popcountll(words[at + other] ^ words[at + rows.first + r]);
-            counts[r] += differing <= most;
+    for (int64_t other = 0; other < asked->bits->rows; other++)
+        for (int64_t own = rows.first; own < rows.first + rows.count; own++) {
+            int64_t spare = asked->most_unmatched[own];
+            for (int64_t at = 0; at < end && spare >= 0; at += stride) {
+                const uint64_t mine = words[at + own], theirs = words[at + other];
+                spare -= __builtin_popcountll(gaps ? ((mine ^ theirs) | gaps[at + other]) & ~gaps[at + own]
+                                                   : mine & ~theirs);
+            }
+            counts[own - rows.first] += spare >= 0;
         }
 }
