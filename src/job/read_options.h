@@ -32,5 +32,6 @@ typedef struct {
     /* The model's classes or vocabulary. They stand in for `names` in a table with words and in documents, and any
      * source that has other words is refused. */
     hm_strings known_words;
-    hm_row_marks choosers; /* the documents in which the commonest words are counted; none for all */
+    const char *units_without_sites; /* those that the rows are for, if FASTA has no meaning for them */
+    hm_row_marks choosers;           /* the documents in which the commonest words are counted; none for all */
 } hm_read_options;

@@ -50,6 +50,7 @@ hm_source hm_inputs_source(const hm_inputs *inputs, int index, const hm_source *
     const hm_job_split *train = &inputs->job->splits[HM_TRAIN];
     hm_source own = *source;
     own.options.known_words = hm_split_column_names(inputs->arena, words_of(inputs, index));
+    if (!layer->units->are_grouped) own.options.units_without_sites = layer->units->name;
     if (index >= train->feed_count) return own;
     const hm_read_options *of_training = &train->feeds[index].source.options;
     own.options.zero_based_by_default = of_training->zero_based == HM_YES;
@@ -228,6 +229,9 @@ static hm_status read_feed(hm_inputs *inputs, const hm_feed *feed, bool preproce
     const hm_status checked = check_file(inputs, &self, error);
     if (checked != HM_OK) hm_error_prefix(error, "%s: %s", matrix->source.place, matrix->path);
     HM_TRY(agree(inputs, checked == HM_OK ? set_expectation(inputs, &self, error) : checked, error));
+    if (matrix->reader && hm_reader_ambiguous_letters(matrix->reader))
+        hm_note(inputs->context, "%s: ambiguous letters, which are read as missing sites: %" PRId64, matrix->path,
+                hm_reader_ambiguous_letters(matrix->reader));
     HM_TRY(hm_choose_residence(inputs->context, inputs->arena, inputs->job->data_memory, self.reading,
                                &self.held->expected, matrix, error));
     return agree(inputs, hm_matrix_read(matrix, &self.held->expected, error), error);

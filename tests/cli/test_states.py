@@ -121,6 +121,27 @@ def test_the_states_are_those_said_and_not_those_present(small):
     assert "21 letters" in small.refusal(*TRAIN, SOFTMAX, "data.train.v=train.fasta", f"{INPUT}.states=5")
 
 
+@pytest.mark.parametrize(
+    ("alphabet", "letters", "codes"),
+    [("protein", "-ACD", "XBZJUO"), ("dna", "-ACG", "NRY"), ("-ACGTN", "-ACG", "RY")],
+)
+def test_ambiguous_letters_are_missing_sites(small, alphabet, letters, codes):
+    rows = classes()
+    rows[: len(codes), 1] = 4 + np.arange(len(codes))
+    write_fasta(small / "train.fasta", rows, letters + codes)
+    small.save(train=np.where(rows < 4, rows, np.nan))
+    job = [*TRAIN, SOFTMAX, f"{INPUT}.alphabet={alphabet}"]
+    small.run(*job)
+    assert f"missing sites: {len(codes)}" in small.run(*job, "data.train.v=train.fasta", "output=letters").stderr
+    assert small.bits("letters") == small.bits()
+
+
+@pytest.mark.parametrize("units", ["replicated_softmax", "binomial, trials: 30", "gaussian"])
+def test_only_softmax_inputs_take_an_alignment(small, units):
+    write_fasta(small / "train.fasta", classes(), "ACGT")
+    assert "`units: softmax`" in small.refusal(*TRAIN, f"{INPUT}={{units: {units}}}", "data.train.v=train.fasta")
+
+
 def test_imported_spins_score_as_their_energy_says(work):
     log_weight = import_weights(work, 5, {"units": "spin"})
     every = np.array(list(itertools.product([-1, 1], repeat=5)))

@@ -151,7 +151,7 @@ static const example REFUSED[] = {
     {"%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n", NULL, "cut off"},
     {"%%MatrixMarket matrix coordinate real general\n2 2 1\n3 1 1\n", NULL, "line 3: a row must be from 1 to 2"},
     {"%%MatrixMarket matrix coordinate complex general\n", NULL, "line 1: expected"},
-    {">a\nAC\nD\n>b\nAC\nX\n", NULL, "line 6: \"X\" at site 3 (counted from 1) of \"b\""},
+    {">a\nAC\nD\n>b\nAC\n*\n", NULL, "line 6: \"*\" at site 3 (counted from 1) of \"b\""},
     {">a\nACD\n>b\nAC\n", NULL, "line 3: \"b\" has 2 sites"},
     {"a cat\n", "format: text", "needs a vocabulary"},
     {"caf\xE9 noir\n", "format: text, " NAMES, "line 1: it is not UTF-8"},

@@ -34,6 +34,7 @@ struct hm_reader {
     const hm_shape *const *part_shapes; /* for each row, the shape of its file; NULL if all rows are alike */
     int64_t rows_read;
     bool rounded_integers;
+    int64_t ambiguous_letters;
     const float *dense; /* see held.h */
     const hm_sparse *sparse;
     hm_strings ids, column_names, words;

@@ -122,6 +122,7 @@ bool hm_reader_uses_words(const hm_reader *reader) { return reader->words.count 
 const char *hm_reader_path(const hm_reader *reader) { return reader->reading->path; }
 
 bool hm_reader_rounded_integers(const hm_reader *reader) { return reader->rounded_integers; }
+int64_t hm_reader_ambiguous_letters(const hm_reader *reader) { return reader->ambiguous_letters; }
 
 hm_status hm_reader_next(hm_reader *reader, float *values, int64_t rows, hm_error *error) {
     if (rows < 0 || rows > reader->shape.size[0] - reader->rows_read)

@@ -43,5 +43,7 @@ bool hm_reader_uses_words(const hm_reader *reader);
 const char *hm_reader_path(const hm_reader *reader);
 /* Whether the rows so far had an integer, in a binary format, that a float cannot hold. */
 bool hm_reader_rounded_integers(const hm_reader *reader);
+/* How many letters of an alignment, such as X, stand for several others and so are missing values. */
+int64_t hm_reader_ambiguous_letters(const hm_reader *reader);
 /* Accepts NULL. */
 void hm_reader_close(hm_reader *reader);

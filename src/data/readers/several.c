@@ -129,6 +129,7 @@ static hm_status measure(hm_reader *reader, hm_error *error) {
     for (int i = 0; i < state->files.paths.count; i++) {
         HM_TRY(open_file(reader, i, error));
         rows += state->shapes[i].size[0];
+        reader->ambiguous_letters += state->file->ambiguous_letters;
         hm_place_after(reader, state->file);
         entries = entries < 0 || sparse_entries(state) < 0 ? -1 : entries + sparse_entries(state);
         all_one_row &= state->file->format->is_one_row;

@@ -40,6 +40,7 @@ static hm_status turn(hm_reader *reader, hm_reader *stored, hm_error *error) {
     reader->ids = hm_words_add_copies(&(hm_words){.arena = &reader->arena}, stored->column_names);
     reader->column_names = hm_words_add_copies(&(hm_words){.arena = &reader->arena}, stored->ids);
     reader->rounded_integers = stored->rounded_integers;
+    reader->ambiguous_letters = stored->ambiguous_letters;
     return hm_arena_check(&reader->arena, error);
 }
 

@@ -1,9 +1,12 @@
 /* Aligned FASTA: a line `>ID description`, then the sequence on any number of lines. A letter's class is its place in
  * the alphabet. A2M and A3M write insertions, which are no sites, in lower case, and A2M pads them with dots. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "data/readers/text/parsers.h"
 #include "job/alphabet.h"
+
+enum { AMBIGUOUS = UINT8_MAX };
 
 typedef struct {
     const char *header;
@@ -76,10 +79,19 @@ static const char *alphabet_of(const hm_parsing *parsing) {
     return count && count == known.count && hm_alphabet_letters(letters) ? letters : "protein";
 }
 
-/* `classes` gets each byte's class plus 1, by its lower case. */
+static bool has_all(const char *letters, const char *wanted) { return !wanted[strspn(wanted, letters)]; }
+
+/* IUPAC's codes for one of several letters, and for the two rare amino acids. */
+static const char *ambiguity_codes(const char *letters) {
+    if (has_all(letters, "ACDEFGHIKLMNPQRSTVWY")) return "xbzjuo";
+    return has_all(letters, "ACGT") || has_all(letters, "ACGU") ? "nxryswkmbdhv" : "";
+}
+
+/* `classes` gets each byte's class plus 1, or AMBIGUOUS, by its lower case. */
 static void index_alphabet(const hm_parsing *parsing, const char *letters, uint8_t classes[256]) {
     hm_reader *reader = parsing->reader;
     hm_words words = {.arena = &reader->arena};
+    for (const char *c = ambiguity_codes(letters); *c; c++) classes[(uint8_t)*c] = AMBIGUOUS;
     for (const char *c = letters; *c; c++) {
         classes[(uint8_t)hm_to_lower(*c)] = (uint8_t)(c - letters + 1);
         hm_words_add(&words, hm_span_copy(&reader->arena, (hm_span){c, c + 1}));
@@ -100,6 +112,10 @@ static hm_status find_sequences(const hm_parsing *parsing, sequence **sequences,
 
 hm_status hm_parse_fasta(const hm_parsing *parsing) {
     hm_reader *reader = parsing->reader;
+    if (parsing->options->units_without_sites)
+        return hm_reader_refuse(reader, parsing->error,
+                                "FASTA holds a letter for each site, which %s units cannot take; use `units: softmax`",
+                                parsing->options->units_without_sites);
     const char *alphabet = alphabet_of(parsing), *letters = hm_alphabet_letters(alphabet);
     if (!letters)
         return hm_reader_refuse(reader, parsing->error, "`alphabet` is " HM_ALPHABETS ", not \"%s\"", alphabet);
@@ -125,7 +141,8 @@ hm_status hm_parse_fasta(const hm_parsing *parsing) {
                                          "\"%c\" at site %" PRId64 " (counted from 1) of \"%s\" is not in the alphabet "
                                          "%s; `alphabet` may list other letters",
                                          (uint8_t)*c > '~' ? '?' : *c, site + 1, ids[row], letters);
-            values[row * sites + site++] = (float)(number - 1);
+            values[row * sites + site++] = number == AMBIGUOUS ? NAN : (float)(number - 1);
+            reader->ambiguous_letters += number == AMBIGUOUS;
         }
     }
     reader->ids = (hm_strings){ids, count};
