@@ -56,19 +56,20 @@ static const char *default_chains(const hm_checker *checker, const hm_node *samp
     return hm_node_find(sampler->parent, "batch")->text;
 }
 
-/* The largest rate at which SGD is stable depends on the data and on the layers' sizes, unless all states are 0 or 1.
- */
-static bool has_wide_states(const hm_node *node) {
+/* The largest rate at which SGD is stable depends on the data and on the layers' sizes, unless all states are 0 or 1
+ * and no layer is lateral. */
+static bool unsettles_sgd(const hm_node *node) {
     if (node->name && strcmp(node->name, "units") == 0 && node->kind == HM_NODE_SCALAR)
         return hm_word_index(HM_WORDS("bernoulli", "softmax"), node->text) < 0;
+    if (node->name && strcmp(node->name, "lateral") == 0 && node->kind == HM_NODE_SCALAR) return node->integer;
     for (const hm_node *child = node->first; child; child = child->next)
-        if (has_wide_states(child)) return true;
+        if (unsettles_sgd(child)) return true;
     return false;
 }
 
 static const char *default_optimizer(const hm_checker *checker, const hm_node *optimizer) {
     (void)checker;
-    return has_wide_states(hm_node_find(hm_node_root(optimizer), "model")) ? "adam" : "sgd";
+    return unsettles_sgd(hm_node_find(hm_node_root(optimizer), "model")) ? "adam" : "sgd";
 }
 
 static const char *default_rate(const hm_checker *checker, const hm_node *optimizer) {
@@ -278,7 +279,7 @@ static const hm_setting sampler_keys[] = {
 };
 
 static const hm_setting optimizer_keys[] = {
-    {"method", "The update rule; by default sgd, or adam where states are not all 0 or 1.",
+    {"method", "The update rule; by default sgd, or adam where states are not all 0 or 1 or a layer is lateral.",
      WORD([HM_SGD] = "sgd", [HM_ADAM] = "adam"), .derive = default_optimizer},
     {"rate",
      "The learning rate; by default 0.003 for adam and 0.2 for sgd (0.01 on other states). A bare number falls to 0.",

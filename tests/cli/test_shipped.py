@@ -89,6 +89,10 @@ def test_an_example_job_passes_check_and_trains(work, path):
     job = yaml.safe_load(path.read_text())
     data = stand_in_data(work, job)
     stages = work.result("check", path, *data)["stages"]
+    if not stages:
+        work.run("train", path, *data, "output=run")
+        assert np.isfinite(work.array("recall", "run", "--split", "train")).all()
+        return
     work.run("train", path, *data, "output=run", "--stop-after", 1, status=STOPPED)
 
     brief = [f"stages.{i}.updates=3" for i in range(len(stages))]
