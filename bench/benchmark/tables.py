@@ -63,7 +63,7 @@ def _typed(
     size: int,
     visible: Units,
     hidden: Units = BINARY.hidden,
-    length: int = 2000,
+    length: int = 4000,
 ) -> Case:
     return Case(name, about, load, size, 128, length, TRAINING, Family(visible, hidden))
 
@@ -73,7 +73,7 @@ CASES = (
     Case("fashion", "Fashion-MNIST cut at 0.5", datasets.fashion, 500, 128, 4000, USUAL),
     Case("odd", "651 pixels of that", lambda: datasets.fashion_crop(651), 333, 100, 6000, USUAL),
     Case("small", "123 pixels of that", lambda: datasets.fashion_crop(123), 23, 128, 40000, SMALL),
-    Case("grey", "Fashion-MNIST as probabilities", datasets.grey_fashion, 500, 128, 2000, CORE),
+    Case("grey", "Fashion-MNIST as probabilities", datasets.grey_fashion, 500, 128, 4000, CORE),
     Case("large", "random bits", lambda: datasets.random_bits(4096, 4096), 4096, 256, 80, LARGE),
     _typed(
         "spin", "Fashion-MNIST as spins, and hidden ones", datasets.fashion_spins, 500, Units("spin"), Units("spin")
@@ -90,7 +90,7 @@ CASES = (
     ),
     _typed("gaussian", "Fashion-MNIST, standardised", datasets.fashion_reals, 500, Units("gaussian")),
     *(
-        _typed(name, f"Kunitz, with {name} hidden units", datasets.kunitz, 100, Units("softmax", 21), Units(name), 5000)
+        _typed(name, f"Kunitz, with {name} hidden units", datasets.kunitz, 100, Units("softmax", 21), Units(name), 10000)
         for name in ("nrelu", "relu", "drelu")
     ),
 )

@@ -8,6 +8,7 @@ from support import INPUT, LAYER, STOPPED, binary_rows, datasets, grey_rows
 TRAIN = ["train", "job.yaml", "data.valid={v: test.npy}"]
 ANNEALED = "stages.0.track={chains: 64, steps: 40}"
 LONGER = ["stages.0={updates: 400, batch: 50, sampler: {sweeps: 2}}", "monitor.every=50", "checkpoint.archive=50"]
+GENTLY = "stages.0.optimizer.rate=0.005"  # a model that mixes well, and so needs few steps
 OVERFITS = [*TRAIN, "data.train.v=few.npy", "stages.0={updates: 2000, patience: 3}", "monitor.every=10"]
 
 
@@ -41,7 +42,7 @@ def test_the_tracked_likelihood_is_that_of_the_model_at_each_reading(small, trac
     [
         [f"{INPUT}={{units: gaussian, variance: learned}}"],
         [f"{INPUT}={{units: binomial, trials: 3}}", f"{LAYER}.units=spin"],
-        [f"{INPUT}.preprocess=[{{binarize: {{threshold: 1}}}}]", f"{LAYER}.units=drelu"],
+        [f"{INPUT}.preprocess=[{{binarize: {{threshold: 1}}}}]", f"{LAYER}.units=drelu", GENTLY],
     ],
     ids=["gaussian", "binomial", "drelu"],
 )
@@ -49,9 +50,9 @@ def test_the_tracker_and_the_path_agree_with_exact_sums_for_other_units(small, u
     rows = grey_rows(140, 8) // 64
     small.save(train=rows[:103], test=rows[103:])
     stage = ["stages.0.optimizer.rate=0.02", "stages.0.track={chains: 256, steps: 100}"]
-    exact = small.result(*TRAIN, *LONGER, *units, *stage, "evaluate=[exact]")
+    exact = small.result(*TRAIN, *LONGER, *stage, *units, "evaluate=[exact]")
     assert small.metrics()[-1]["valid"]["log_likelihood"] == pytest.approx(exact["log_likelihood"]["value"], abs=0.25)
-    along = small.result("evaluate", "run", "--method", "path", "--steps", 2000)["log_z"]
+    along = small.result("evaluate", "run", "--method", "path", "--steps", 500)["log_z"]
     assert [along["value"], along["reverse"]] == pytest.approx([exact["log_z"]["value"]] * 2, abs=0.25)
 
 

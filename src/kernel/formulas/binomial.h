@@ -2,29 +2,24 @@
 #pragma once
 #include "kernel/formulas/bernoulli.h"
 
-enum { BINOMIAL_MOST_AT_ONCE = 64 }; /* so that the probability of none is a normal float */
+enum { BINOMIAL_MOST_AT_ONCE = 64 }; /* so that a count's weight is a finite float */
 
-/* A draw by inversion. It counts the rarer outcome, whose odds are at most 1. */
+/* A draw by inversion. It counts the rarer outcome, whose odds are at most 1: k of them weigh ways[k] * odds^k.
+ * The weights are summed up to each count, and the draw is how many of those sums are below uniform * the last. */
 typedef struct {
-    lanes odds, probability, passed, count;
-} binomial_search;
+    lanes odds, power, sum;
+} binomial_weights;
 
-HM_INLINE binomial_search binomial_begin(lanes field, int trials) {
-    const lanes odds = bernoulli_lesser_odds(field), none = exp_of_minus_magnitude(log_one_plus(odds) * (float)trials);
-    return (binomial_search){odds, none, none, splat(0)};
+/* This floor and the next are too low to change a sum, and keep products from becoming subnormal. */
+HM_INLINE binomial_weights binomial_begin(lanes field) {
+    return (binomial_weights){lanes_max(bernoulli_lesser_odds(field), splat(0x1p-33F)), splat(1), splat(1)};
 }
 
-/* From k to k + 1, where `ratio` is (trials - k) / (k + 1). Returns 1 where the count rose. A search also ends where
- * the probabilities no longer add anything, or rounding would leave the largest uniforms at the last count. */
-HM_INLINE lanes binomial_advance(binomial_search *search, lanes uniform, float ratio) {
-    const lanes adds = where_less(search->passed * 1e-8F, search->probability, splat(1), splat(0));
-    const lanes rises = where_less(search->passed, uniform, adds, splat(0));
-    search->count += rises;
-    search->probability = lanes_max(search->probability * (search->odds * ratio), splat(0x1p-90F));
-    search->passed += search->probability;
-    return rises;
+HM_INLINE void binomial_advance(binomial_weights *weights, float ways) {
+    weights->power = lanes_max(weights->power * weights->odds, splat(0x1p-92F));
+    weights->sum = fused(weights->power, splat(ways), weights->sum);
 }
 
-HM_INLINE lanes binomial_result(binomial_search search, lanes field, int trials) {
-    return where_less(splat(0), field, (float)trials - search.count, search.count);
+HM_INLINE lanes binomial_result(lanes rarer, lanes field, int trials) {
+    return where_less(splat(0), field, (float)trials - rarer, rarer);
 }

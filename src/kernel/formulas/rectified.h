@@ -5,15 +5,18 @@
 typedef struct {
     lanes cut;
     lanes excess;       /* the mean of z - c */
-    lanes log_mass;     /* log of the integral of exp(-c x - x^2 / 2) over x > 0 */
+    lanes mass;         /* the integral of exp(-c x - x^2 / 2) over x > 0, divided by e^lift */
     lanes above, below; /* S(c) and 1 - S(c) */
 } normal_tail;
 
+HM_INLINE lanes lift_of(normal_tail tail) { return lanes_min(tail.cut, splat(0)) * tail.cut * 0.5F; }
+
+/* The even and odd powers go side by side, which halves the wait. */
 HM_INLINE lanes polynomial(lanes x, const float *coefficients, int degree) {
-    lanes sum = splat(coefficients[degree]);
+    lanes sums[2] = {splat(coefficients[degree - degree % 2]), splat(coefficients[degree - 1 + degree % 2])};
     HM_UNROLL
-    for (int n = degree - 1; n >= 0; n--) sum = fused(sum, x, splat(coefficients[n]));
-    return sum;
+    for (int n = degree - 2; n >= 0; n--) sums[n % 2] = fused(sums[n % 2], x * x, splat(coefficients[n]));
+    return fused(sums[1], x, sums[0]);
 }
 
 /* For c >= 0 the excess is t P(2 t - 1), with t = 3 / (c + 3), to 1e-6; and S(c) = density(c) / (c + excess). */
@@ -28,8 +31,7 @@ HM_INLINE normal_tail tail_beyond(lanes cut) {
     return (normal_tail){
         .cut = cut,
         .excess = where_less(cut, zero, density / greater + far, excess),
-        .log_mass =
-            logarithm(where_less(cut, zero, greater * 2.50662827F, ratio)) + where_less(cut, zero, half_square, zero),
+        .mass = where_less(cut, zero, greater * 2.50662827F, ratio),
         .above = where_less(cut, zero, greater, lesser),
         .below = where_less(cut, zero, lesser, greater),
     };
@@ -59,7 +61,9 @@ HM_INLINE half_gaussian half_of(lanes field, lanes curvature) {
     return (half_gaussian){tail_beyond(-field * deviation), deviation};
 }
 
-HM_INLINE lanes half_log_normaliser(half_gaussian half) { return half.tail.log_mass + logarithm(half.deviation); }
+HM_INLINE lanes half_log_normaliser(half_gaussian half) {
+    return logarithm(half.tail.mass * half.deviation) + lift_of(half.tail);
+}
 HM_INLINE lanes half_mean(half_gaussian half) { return half.tail.excess * half.deviation; }
 
 /* The mean of -x^2 / 2. */
@@ -76,15 +80,20 @@ HM_INLINE lanes double_feature(lanes x, int term) {
 
 typedef struct {
     half_gaussian above, below;
-    lanes log_normaliser, share; /* of the half above */
+    lanes share; /* of the half above */
 } double_gaussian;
 
 HM_INLINE double_gaussian double_of(const lanes *terms) {
     const half_gaussian above = half_of(terms[0] - terms[1], terms[2]), below = half_of(-terms[0] - terms[1], terms[3]);
-    const lanes upper = half_log_normaliser(above), lower = half_log_normaliser(below);
-    return (double_gaussian){above, below,
-                             lanes_max(upper, lower) + log_one_plus(exp_of_minus_magnitude(upper - lower)),
-                             1.0F / one_plus_exp(lower - upper)};
+    const lanes upper = above.tail.mass * above.deviation, lower = below.tail.mass * below.deviation;
+    lanes power;
+    const lanes rest = exp_parts(lift_of(below.tail) - lift_of(above.tail), &power);
+    return (double_gaussian){above, below, upper / fused(lower * rest, power, upper)};
+}
+
+HM_INLINE lanes double_log_normaliser(double_gaussian unit) {
+    const lanes upper = half_log_normaliser(unit.above), lower = half_log_normaliser(unit.below);
+    return lanes_max(upper, lower) + log_one_plus(exp_of_minus_magnitude(upper - lower));
 }
 
 /* The mean of a feature. */
@@ -102,15 +111,15 @@ HM_INLINE lanes double_draw(double_gaussian unit, lanes side, lanes uniform) {
     return tail_draw(tail, uniform) * where_less(side, unit.share, unit.above.deviation, -unit.below.deviation);
 }
 
-/* max(0, field + noise), where the noise is normal with the variance sigmoid(field) (Nair and Hinton 2010). */
-HM_INLINE lanes noisy_deviation(lanes field) { return 1.0F / lanes_sqrt(one_plus_exp(-field)); }
-
-HM_INLINE lanes noisy_draw(lanes field, lanes normal) {
-    return lanes_max(fused(normal, noisy_deviation(field), field), splat(0));
+/* max(0, field + noise), where the noise is normal with the variance sigmoid(field) (Nair and Hinton 2010).
+ * Where it is above 0, it is this half. */
+HM_INLINE half_gaussian noisy_half(lanes field) {
+    const lanes precision = lanes_sqrt(one_plus_exp(-field));
+    return (half_gaussian){tail_beyond(lanes_min(-field * precision, splat(10))), 1.0F / precision};
 }
 
-HM_INLINE lanes noisy_mean(lanes field) {
-    const lanes deviation = noisy_deviation(field);
-    const normal_tail tail = tail_beyond(lanes_min(-field / deviation, splat(10)));
-    return deviation * tail.above * tail.excess;
+HM_INLINE lanes noisy_draw(lanes field, half_gaussian half, lanes normal) {
+    return lanes_max(fused(normal, half.deviation, field), splat(0));
 }
+
+HM_INLINE lanes noisy_mean(half_gaussian half) { return half_mean(half) * half.tail.above; }

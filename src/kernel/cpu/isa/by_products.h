@@ -84,9 +84,8 @@ typedef struct {
     int count;                   /* of pairs: an even number */
 } packed_run;
 
-HM_INLINE void pack_run(packed_run *packed, const hm_plan *plan, const hm_table *table, int64_t panel, int64_t run) {
-    const int count = 2 * (int)hm_divide_up(hm_min(RUN_UNITS, plan->from->columns - run * RUN_UNITS), 4);
-    const short_lanes *first = (const short_lanes *)hm_table_tile(table, panel, run * RUN_TILES);
+HM_INLINE void pack_run(packed_run *packed, const short_lanes *first, int units) {
+    const int count = 2 * (int)hm_divide_up(units, 4);
     word_lanes crossed[VECTORS] = {0};
     for (int pair = 0; pair < count; pair += 2) {
         const short_lanes *rows = first + (2 * pair + pair / TILE_PAIRS) * SHORT_VECTORS;
@@ -138,13 +137,15 @@ HM_INLINE void multiply_sparse_row(const packed_run *packed, const int32_t *valu
 }
 
 /* By Winograd's (1968)  x w + y z = (x + z) (y + w) - x y - w z,  whose last two terms need only one side each.
- * It trades half of the multiplications for additions, for which a processor has more units. */
+ * It trades half of the multiplications for additions, for which a processor has more units.
+ * The first row goes plainly, so that both kinds are busy. */
 HM_INLINE void multiply_dense_strip(const packed_run *packed, const int32_t *values, int64_t stride,
                                     const hm_run runs[TEAM_ROWS], int strip, product_sink sink) {
     word_lanes sum[TEAM_ROWS * REAL_STRIP];
     HM_UNROLL
     for (int i = 0; i < TEAM_ROWS * REAL_STRIP; i++)
-        sum[i] = -runs[i / REAL_STRIP].crossed - packed->crossed[strip + i % REAL_STRIP];
+        sum[i] =
+            i < REAL_STRIP ? (word_lanes){0} : -runs[i / REAL_STRIP].crossed - packed->crossed[strip + i % REAL_STRIP];
     for (size_t pair = 0; pair < (size_t)packed->count; pair += 2) {
         const int32_t *at = values + pair / TILE_PAIRS * stride + pair % TILE_PAIRS;
         short_lanes w[REAL_STRIP], z[REAL_STRIP];
@@ -160,8 +161,9 @@ HM_INLINE void multiply_dense_strip(const packed_run *packed, const int32_t *val
             const short_lanes x = splat_pair(at + r * TILE_PAIRS), y = splat_pair(at + r * TILE_PAIRS + 1);
             HM_UNROLL
             for (int v = 0; v < REAL_STRIP; v++) {
-                sum[r * REAL_STRIP + v] = add_pairs(sum[r * REAL_STRIP + v], x + z[v], y + w[v]);
-                HM_KEEP(sum[r * REAL_STRIP + v]);
+                word_lanes *to = &sum[r * REAL_STRIP + v];
+                *to = r == 0 ? add_pairs(add_pairs(*to, x, w[v]), y, z[v]) : add_pairs(*to, x + z[v], y + w[v]);
+                HM_KEEP(*to);
             }
         }
     }
@@ -177,16 +179,26 @@ HM_INLINE bool is_dense(const hm_run runs[TEAM_ROWS], int pairs) {
     return 3 * used > TEAM_ROWS * pairs;
 }
 
+/* Each of the first teams asks for a few rows of the next run. */
+HM_INLINE void fetch_ahead(const int16_t *run, int team) {
+    enum { ROWS = 8, LINE = 32 };
+    for (int at = 0; team * ROWS < RUN_TILES * TABLE_TILE_ROWS && at < ROWS * TILE; at += LINE)
+        __builtin_prefetch(run + team * ROWS * TILE + at, 0, 2);
+}
+
 HM_INLINE void add_by_products(const hm_plan *plan, const hm_table *table, hm_task task, product_sink out) {
     const int64_t stride = values_of(plan)->capacity * TILE_PAIRS;
     packed_run packed;
     for (int64_t run = 0; run < plan->runs; run++) {
-        pack_run(&packed, plan, table, task.panel, run);
+        const short_lanes *rows_of_run = (const short_lanes *)hm_table_tile(table, task.panel, run * RUN_TILES);
+        pack_run(&packed, rows_of_run, (int)hm_min(RUN_UNITS, plan->from->columns - run * RUN_UNITS));
+        const int16_t *next = hm_table_tile(table, task.panel, run * RUN_TILES + run_tiles(plan, run));
         for (int first = 0; first < task.rows; first += TEAM_ROWS) {
             const int32_t *values = hm_at(values_of(plan), run * RUN_TILES, task.first + first);
             const hm_run *runs = hm_plan_run(plan, task.first + first, run);
             const int rows = (int)hm_min(TEAM_ROWS, task.rows - first);
             product_sink sink = {out.rows + first * VECTORS, out.reals, out.factor};
+            fetch_ahead(next, first / TEAM_ROWS);
             if (rows == TEAM_ROWS && is_dense(runs, packed.count))
                 for (int strip = 0; strip < VECTORS; strip += REAL_STRIP)
                     multiply_dense_strip(&packed, values, stride, runs, strip, sink);

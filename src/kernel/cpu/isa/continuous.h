@@ -12,28 +12,37 @@ HM_INLINE lanes feature_of(hm_formula formula, lanes x, int term) {
 HM_INLINE lanes log_normaliser_of(hm_formula formula, const lanes *terms) {
     if (formula == HM_FORMULA_GAUSSIAN) return gaussian_log_normaliser(terms);
     return formula == HM_FORMULA_RELU ? half_log_normaliser(half_of(terms[0], terms[1]))
-                                      : double_of(terms).log_normaliser;
+                                      : double_log_normaliser(double_of(terms));
 }
 
-/* The compiler drops what is not used of it. */
+/* What a unit's means and draw share. Only double rectified units fill it all. */
 typedef struct {
-    lanes draw, means[HM_MOST_TERMS];
-} outcome;
+    lanes terms[HM_MOST_TERMS];
+    double_gaussian halves;
+} real_unit;
+
+HM_INLINE void find_halves(hm_formula formula, real_unit *unit) {
+    if (formula == HM_FORMULA_NRELU) unit->halves.above = noisy_half(unit->terms[0]);
+    if (formula == HM_FORMULA_RELU) unit->halves.above = half_of(unit->terms[0], unit->terms[1]);
+    if (formula == HM_FORMULA_DRELU) unit->halves = double_of(unit->terms);
+}
 
 HM_INLINE bool draws_from_normals(hm_formula formula) {
     return formula == HM_FORMULA_GAUSSIAN || formula == HM_FORMULA_NRELU;
 }
 
-HM_INLINE outcome outcome_of(hm_formula formula, const lanes *terms, lanes noise, lanes side) {
-    if (formula == HM_FORMULA_GAUSSIAN) return (outcome){gaussian_draw(terms, noise), {gaussian_mean(terms)}};
-    if (formula == HM_FORMULA_NRELU) return (outcome){noisy_draw(terms[0], noise), {noisy_mean(terms[0])}};
-    if (formula == HM_FORMULA_RELU) {
-        const half_gaussian half = half_of(terms[0], terms[1]);
-        return (outcome){tail_draw(half.tail, noise) * half.deviation, {half_mean(half)}};
-    }
-    const double_gaussian unit = double_of(terms);
-    return (outcome){double_draw(unit, side, noise),
-                     {double_mean(unit, 0), double_mean(unit, 1), double_mean(unit, 2), double_mean(unit, 3)}};
+HM_INLINE lanes mean_of(hm_formula formula, const real_unit *unit, int term) {
+    if (formula == HM_FORMULA_GAUSSIAN) return gaussian_mean(unit->terms);
+    if (formula == HM_FORMULA_NRELU) return noisy_mean(unit->halves.above);
+    return formula == HM_FORMULA_RELU ? half_mean(unit->halves.above) : double_mean(unit->halves, term);
+}
+
+HM_INLINE lanes draw_of(hm_formula formula, const real_unit *unit, lanes noise, const lanes *side) {
+    const half_gaussian *above = &unit->halves.above;
+    if (formula == HM_FORMULA_GAUSSIAN) return gaussian_draw(unit->terms, noise);
+    if (formula == HM_FORMULA_NRELU) return noisy_draw(unit->terms[0], *above, noise);
+    return formula == HM_FORMULA_RELU ? tail_draw(above->tail, noise) * above->deviation
+                                      : double_draw(unit->halves, *side, noise);
 }
 
 /* The terms after the field, as a base and a gap. A unit that does not exist gets proper ones. */
@@ -75,31 +84,38 @@ HM_INLINE void add_normalisers(hm_formula formula, const hm_activation *activati
     }
 }
 
-HM_INLINE void write_outcomes(hm_formula formula, const hm_activation *activation, const panel_terms *panel, bool draws,
-                              bool means) {
+/* Each stage is a long chain of steps, so it goes over several units, whose chains overlap. */
+HM_INLINE void write_outcomes(hm_formula formula, const hm_activation *activation, const panel_terms *panel) {
     const hm_layer_update *update = activation->update;
+    const bool draws = update->draws;
+    const int features = formula == HM_FORMULA_DRELU ? HM_MOST_TERMS : 1;
     const hm_task task = activation->task;
-    const int moments = formula == HM_FORMULA_DRELU && update->moments ? HM_MOST_TERMS - 1 : 0;
     lanes noise[SLICE_ROWS][VECTORS], sides[SLICE_ROWS][VECTORS];
     if (draws) uniforms(update->noise, task, (float *)noise);
     if (draws && formula == HM_FORMULA_DRELU) more_uniforms(update->noise, task, 1, (float *)sides);
     for (int i = 0; draws && draws_from_normals(formula) && i < task.rows * VECTORS / 2; i++)
         to_normals(&noise[i / (VECTORS / 2)][i % (VECTORS / 2)],
                    &noise[i / (VECTORS / 2)][i % (VECTORS / 2) + VECTORS / 2]);
-    lanes *drawn = hm_at(update->draws, task.panel, task.first), *mean = hm_at(update->means, task.panel, task.first);
+    lanes *drawn = hm_at(update->draws, task.panel, task.first);
     const int vectors = (int)hm_divide_up(hm_live_columns(update->own->columns, task.panel), LANES);
-    for (int r = 0; r < task.rows; r++)
-        for (int v = 0; v < vectors; v++) {
-            lanes terms[HM_MOST_TERMS] = {0};
-            blend_terms(formula, activation, panel, beta_of(activation, r), r, v, terms);
-            const outcome made = outcome_of(formula, terms, draws ? noise[r][v] : splat(0.5F),
-                                            draws && formula == HM_FORMULA_DRELU ? sides[r][v] : splat(0));
-            if (draws) drawn[r * VECTORS + v] = made.draw * panel->exists[v];
-            if (means) mean[r * VECTORS + v] = made.means[0] * panel->exists[v];
-            for (int k = 0; means && k < moments; k++)
-                ((lanes *)hm_at(&update->moments[k], task.panel, task.first + r))[v] =
-                    made.means[k + 1] * panel->exists[v];
+    for (int v = 0; v < vectors; v++) {
+        real_unit units[SLICE_ROWS];
+        for (int r = 0; r < task.rows; r++) {
+            blend_terms(formula, activation, panel, beta_of(activation, r), r, v, units[r].terms);
+            find_halves(formula, &units[r]);
         }
+        for (int r = 0; draws && r < task.rows; r++)
+            drawn[r * VECTORS + v] = draw_of(formula, &units[r], noise[r][v], &sides[r][v]) * panel->exists[v];
+        HM_UNROLL
+        for (int k = 0; k < features; k++) {
+            lanes *means = hm_at(k == 0            ? update->means
+                                 : update->moments ? &update->moments[k - 1]
+                                                   : NULL,
+                                 task.panel, task.first);
+            for (int r = 0; update->means && means && r < task.rows; r++)
+                means[r * VECTORS + v] = mean_of(formula, &units[r], k) * panel->exists[v];
+        }
+    }
 }
 
 HM_INLINE void activate_reals(hm_formula formula, const hm_activation *activation) {
@@ -110,8 +126,7 @@ HM_INLINE void activate_reals(hm_formula formula, const hm_activation *activatio
     for (int pass = 0; formula != HM_FORMULA_NRELU && tally.totals && pass <= (tally.kind == HM_RISE); pass++)
         add_normalisers(formula, activation, &panel, pass ? (float)tally.factor : 0,
                         tally.kind == HM_RISE ? 1 - 2 * pass : tally.factor);
-    if (update->draws) write_outcomes(formula, activation, &panel, true, false);
-    if (update->means) write_outcomes(formula, activation, &panel, false, true);
+    if (update->draws || update->means) write_outcomes(formula, activation, &panel);
 }
 
 static void activate_gaussian(const hm_activation *activation) { activate_reals(HM_FORMULA_GAUSSIAN, activation); }
