@@ -271,6 +271,8 @@ static const hm_setting sampler_keys[] = {
     {"sweeps", "Gibbs sweeps in each update.", .fallback = "10", SCHEDULE(NULL, INTEGER(1, 100000))},
     {"chains", "Chains, or ladders, on all ranks together; by default the batch's size.", INTEGER(1, MOST_ROWS),
      .derive = default_chains, FOR_METHOD("pcd", "fpcd", "pt", "ptt")},
+    {"scouts", "Rows that search a model of word counts for peaks which the chains miss; by default 64.",
+     INTEGER(0, MOST_ROWS), FOR_METHOD("pcd", "fpcd")},
     {"temperatures", "The rungs of each ladder.", INTEGER(2, HM_MOST_RUNGS), .fallback = "16", FOR_METHOD("pt", "ptt")},
     {"fast_rate", "The fast weights' rate; by default that at which the optimiser starts.", POSITIVE,
      FOR_METHOD("fpcd")},

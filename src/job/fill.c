@@ -211,6 +211,7 @@ static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
         .sampler.method = text(sampler, "method"),
         .sampler.sweeps = schedule_of(sampler, "sweeps"),
         .sampler.chains = integer(sampler, "chains"),
+        .sampler.scouts = hm_node_find(sampler, "scouts") ? integer(sampler, "scouts") : HM_DEFAULT_SCOUTS,
         .sampler.fast_rate =
             hm_node_find(sampler, "fast_rate") ? number(sampler, "fast_rate") : schedule_of(optimizer, "rate").from,
         .sampler.fast_decay = number(sampler, "fast_decay"),

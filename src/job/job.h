@@ -85,10 +85,13 @@ typedef struct {
     enum { HM_LINEAR, HM_COSINE, HM_EXPONENTIAL } shape;
 } hm_schedule;
 
+enum { HM_DEFAULT_SCOUTS = -1 };
+
 typedef struct {
     const char *method;
     hm_schedule sweeps;
     int64_t chains; /* 0 for cd, whose chains are the batch's rows */
+    int64_t scouts; /* or HM_DEFAULT_SCOUTS, which is none for a model that they do not suit */
     double fast_rate, fast_decay;
     int temperatures; /* 0 unless it tempers; `chains` then counts ladders */
 } hm_job_sampler;

@@ -53,7 +53,15 @@ static hm_status check_stage(const hm_job_stage *stage, const hm_layer *layer, c
                    stage->place, asked, layer->name, most_words(train, asked), MOST_WORDS, fitting);
 }
 
+static hm_status check_scouts(const hm_model *model, const hm_job_stage *stage, hm_error *error) {
+    if (stage->sampler.scouts <= 0 || (hm_scouts_suit(model) && stage->dropout == 0)) return HM_OK;
+    return hm_fail(error, HM_BAD_INPUT,
+                   "%s: scouts need a replicated_softmax input under one discrete hidden layer, and no dropout",
+                   stage->place);
+}
+
 hm_status hm_check_words(const hm_model *model, const hm_dataset *train, const hm_job *job, hm_error *error) {
+    for (int i = 0; i < job->stage_count; i++) HM_TRY(check_scouts(model, &job->stages[i], error));
     const int counted = hm_model_layer_with_lengths(model);
     if (counted < 0 || !model->knows_data) return HM_OK;
     hm_arena scratch = {0};

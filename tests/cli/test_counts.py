@@ -238,3 +238,54 @@ def test_lengths_that_would_overflow_are_refused(corpus):
     assert "row 3 (counted from 0): some counts are missing" in corpus.refusal(
         "check", "job.yaml", f"{INPUT}.preprocess=[log_counts]", "output=other"
     )
+
+
+def chains_of(work, run):
+    with h5py.File(max((work / run / "checkpoints").iterdir())) as file:
+        return file["state/chains/v"][:].astype(int), file["state/chains/h"][:]
+
+
+def test_chains_stand_for_all_lengths_and_move_only_to_a_peak_that_outweighs_them(work):
+    """The peak adds 0.3 for each word, against the 2^20 states of the rest. No row is near it."""
+    model = Model(20, 0)
+    model.w[0], model.a[0], model.b[:] = 10, -194.3, -0.05
+    rows = documents([10] * 96 + [400] * 31 + [3000])
+    rows[:, 1] += rows[:, 0]
+    rows[:, 0] = 0
+    model.write(work, rows)
+    still = ["data.train.v=rows.npy", "stages=[{updates: 4, optimizer: {rate: 0}}]"]
+    start = f"{LAYER}.init={{weight: w.npy, bias: b.npy}}"
+    for run, setting in ("with", "method=pcd"), ("without", "scouts=0"):
+        work.run("train", "job.yaml", start, *still, f"stages.0.sampler.{setting}", f"output={run}")
+        words, hidden = chains_of(work, run)
+        lengths = words.sum(1)
+        assert np.sort(lengths) == pytest.approx(rows.sum(1), rel=0.15, abs=50)
+        assert np.array_equal(hidden.all(1), (lengths > 200) & (run == "with"))
+
+
+def test_bursts_of_words_leave_no_runaway_peak(work):
+    random = np.random.default_rng(3)
+
+    def bursty(count):
+        lengths = random.lognormal(3.5, 1, count).astype(int)
+        return np.array([random.multinomial(m, random.dirichlet(np.full(200, 0.1))) for m in lengths], np.float32)
+
+    work.save(train=bursty(500), test=bursty(500))
+    stage = {"updates": 600, "sampler": {"sweeps": 1}, "optimizer": {"rate": 0.03}}
+    data = {"train": {"v": "train.npy"}, "test": {"v": "test.npy"}}
+    work.write_job(14, COUNTS, data=data, stages=[stage], evaluate=["exact"])
+    guarded, plain = (
+        work.result("train", "job.yaml", f"stages.0.sampler.{setting}", f"output={run}")["log_likelihood"]["perplexity"]
+        for run, setting in (("with", "method=pcd"), ("without", "scouts=0"))
+    )
+    assert guarded < 210 < plain  # every word is as likely as any other
+
+
+def test_scouts_give_the_same_bits_on_any_ranks_and_are_refused_where_they_cannot_search(corpus):
+    fast = ["stages.0.updates=150", "stages.0.optimizer.rate=0.1", "stages.0.sampler={sweeps: 1, scouts: 2}"]
+    corpus.run("train", "job.yaml", *fast)
+    corpus.run("train", "job.yaml", *fast, "output=three", ranks=3)
+    corpus.run("train", "job.yaml", *fast, "stages.0.sampler.scouts=0", "output=none")
+    assert corpus.bits() == corpus.bits("three") != corpus.bits("none")
+    for change in "stages.0.dropout=0.1", f"{LAYER}.units=relu":
+        assert "scouts need" in corpus.refusal("check", "job.yaml", *fast, change, "output=other")

@@ -136,6 +136,7 @@ TESTED_BY_NAME += [
     for key in keys
 ]
 TESTED_BY_NAME += [f"{INPUT}.alphabet"]  # in test_states.py
+TESTED_BY_NAME += [f"{SAMPLER}.scouts"]  # in test_counts.py
 TESTED_BY_NAME += ["data.memory"]  # in test_streaming.py
 # test_tracking.py has these.
 TESTED_BY_NAME += ["stages.0.patience", "monitor.pseudo_likelihood", "monitor.agreement"]

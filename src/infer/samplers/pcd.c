@@ -2,8 +2,10 @@
 #include "infer/samplers/samplers.h"
 
 static void advance(hm_sampler *sampler, const hm_batch *rows, int64_t sweeps, hm_key key) {
-    (void)rows;
     hm_batch_measure_lengths(&sampler->chains);
+    /* With dropout each chain has a model of its own. */
+    if (sampler->scouts && sampler->chains.dropout == 0)
+        hm_scouts_search(sampler->scouts, &sampler->chains, rows, hm_key_at(key, -1));
     hm_batch_sweep(&sampler->chains, HM_HIDDEN, sweeps, key, true);
 }
 

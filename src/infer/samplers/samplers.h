@@ -1,6 +1,7 @@
 /* The table of samplers: the ways to get the model's own states for the negative phase. */
 #pragma once
 #include "infer/ladder.h"
+#include "infer/samplers/scouts.h"
 #include "job/job.h"
 
 typedef struct hm_sampler hm_sampler;
@@ -28,6 +29,7 @@ struct hm_sampler {
     hm_batch chains;   /* those of them that this rank has; their number may change with each update */
     double rate;       /* the optimiser's, in this update */
     hm_ladder *ladder; /* NULL unless it tempers */
+    hm_scouts *scouts; /* NULL unless they search for the chains */
     void *own;         /* whatever else the type keeps */
 };
 
@@ -46,5 +48,5 @@ extern const hm_sampler_type hm_sampler_pcd;
 
 /* Makes this rank's share of the chains, on the sampler's model, and registers their states if they persist. */
 void hm_sampler_allocate_chains(hm_arena *arena, hm_sampler *sampler, hm_registry *state);
-/* Starts each chain at a row of the data. */
+/* Starts each chain at a row of the data. Chains of counts then take lengths that stand for all rows. */
 HM_MUST_CHECK hm_status hm_sampler_start_at_data(hm_sampler *sampler, hm_loader *loader, hm_key key, hm_error *error);
