@@ -45,7 +45,7 @@ static hm_model *wide_model(const units *sides, int64_t visible) {
     hm_kernel_fill_uniform(&model->layers[HM_HIDDEN].bias, hm_key_new(3, HM_FOR_WEIGHTS), spread);
     ck_assert(hm_model_refresh(model));
     model->layers->mean_length = LENGTH;
-    if (model->layers->lengths) model->layers->lengths[HM_LENGTH_QUANTILES / 2] = LENGTH;
+    for (int i = 0; model->layers->lengths && i < HM_LENGTH_QUANTILES; i++) model->layers->lengths[i] = LENGTH;
     return model;
 }
 
