@@ -4,7 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CLIMBS = 256, KEPT = 24 }; /* of each kind */
+#include "base/numbers.h"
+
+enum { CLIMBS = 512, KEPT = 128 };                                 /* of each kind */
+enum { LEVELS_IN_OCTAVE = 8, LEVELS = 15 * LEVELS_IN_OCTAVE + 1 }; /* of length, up to the longest row */
+static const double EVEN_SHARE = 0.25;                             /* of the proposals; the rest go by weight */
 enum { SWEEPS = 40 };
 static const double FROZEN = 1e9, WARM = 4, COOLING = 1.2; /* lengths, and their growth in a sweep */
 
@@ -63,13 +67,36 @@ static void keep_highest(hm_peaks *peaks, ranked *climbs, const uint8_t *ends, h
     }
 }
 
+/* The log of the sum over all states of a plane's weights, less its height's part. */
+static double log_breadth(const hm_peaks *peaks, int64_t peak, int64_t units, double length) {
+    double sum = 0;
+    for (int64_t j = 0; j < units; j++) sum += log1p(exp(length * peaks->drops[peak * units + j]));
+    return sum;
+}
+
+static void tabulate_chances(hm_peaks *peaks, int64_t units) {
+    for (int level = 0; level < LEVELS; level++) {
+        const double length = exp2((double)level / LEVELS_IN_OCTAVE) - 1;
+        double *chances = peaks->chances + level * peaks->count;
+        for (int64_t i = 0; i < peaks->count; i++)
+            chances[i] = length * peaks->heights[i] + log_breadth(peaks, i, units, length);
+        const double total = hm_log_sum_exp(chances, peaks->count);
+        for (int64_t i = 0; i < peaks->count; i++)
+            chances[i] = EVEN_SHARE / (double)peaks->count + (1 - EVEN_SHARE) * exp(chances[i] - total);
+    }
+}
+
 hm_status hm_find_peaks(hm_arena *arena, const hm_flip_model *model, hm_key key, hm_peaks *peaks, hm_error *error) {
     const int64_t units = model->units;
     hm_flip_chain chain = hm_flip_chain_new(arena, model);
     ranked *words = HM_NEW(arena, ranked, model->words), climbs[CLIMBS];
     uint8_t *ends = HM_NEW(arena, uint8_t, (units * CLIMBS));
-    *peaks = (hm_peaks){0, HM_NEW(arena, uint8_t, (units * 2 * KEPT)), HM_NEW(arena, double, 2 * KEPT),
-                        HM_NEW(arena, double, (units * 2 * KEPT)), -INFINITY};
+    *peaks = (hm_peaks){0,
+                        HM_NEW(arena, uint8_t, (units * 2 * KEPT)),
+                        HM_NEW(arena, double, 2 * KEPT),
+                        HM_NEW(arena, double, (units * 2 * KEPT)),
+                        HM_NEW(arena, double, (LEVELS * 2 * KEPT)),
+                        -INFINITY};
     HM_TRY(hm_arena_check(arena, error));
     rank_words(model, words);
     for (int at_random = 0; at_random < 2; at_random++) {
@@ -81,6 +108,7 @@ hm_status hm_find_peaks(hm_arena *arena, const hm_flip_model *model, hm_key key,
         }
         keep_highest(peaks, climbs, ends, &chain);
     }
+    tabulate_chances(peaks, units);
     return HM_OK;
 }
 
@@ -96,17 +124,26 @@ static ranked top_plane(const hm_peaks *peaks, const uint8_t *on, int64_t units)
     return top;
 }
 
-/* The log of the chain's weight, over the chance that its top plane gives its state. */
+static const double *chances_at(const hm_peaks *peaks, double length) {
+    return peaks->chances + lround(log2(1 + length) * LEVELS_IN_OCTAVE) * peaks->count;
+}
+
+/* The log of the chain's weight, over the chance that its state is proposed from its top plane. */
 static double log_importance(const hm_flip_chain *chain, const hm_peaks *peaks, ranked plane, double length) {
-    const int64_t units = chain->model->units;
-    double sum = length * (hm_flip_log_weight(chain) - plane.height + peaks->heights[plane.index]);
-    for (int64_t j = 0; j < units; j++) sum += log1p(exp(length * peaks->drops[plane.index * units + j]));
-    return sum;
+    return length * (hm_flip_log_weight(chain) - plane.height + peaks->heights[plane.index]) +
+           log_breadth(peaks, plane.index, chain->model->units, length) - log(chances_at(peaks, length)[plane.index]);
+}
+
+static int64_t draw_peak(const hm_peaks *peaks, double length, hm_key key) {
+    const double *chances = chances_at(peaks, length);
+    int64_t peak = 0;
+    for (double left = hm_uniform(key); peak < peaks->count - 1 && left > chances[peak]; peak++) left -= chances[peak];
+    return peak;
 }
 
 /* A state is accepted only from its top plane, so each has one chance of being proposed. */
 void hm_jump(hm_flip_chain *chain, hm_flip_chain *spare, const hm_peaks *peaks, double length, hm_key key) {
-    const int64_t units = chain->model->units, peak = (int64_t)(key.low % (uint64_t)peaks->count);
+    const int64_t units = chain->model->units, peak = draw_peak(peaks, length, hm_key_at(key, -1));
     for (int64_t j = 0; j < units; j++) {
         const double odds = exp(length * peaks->drops[peak * units + j]);
         spare->on[j] = peaks->states[peak * units + j] ^ (hm_uniform(hm_key_at(key, j)) * (1 + odds) < odds);

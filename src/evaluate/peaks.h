@@ -8,12 +8,13 @@ typedef struct {
     uint8_t *states; /* [peak][unit] */
     double *heights; /* f, by peak */
     double *drops;   /* [peak][unit]: what a single flip adds to that. They make a plane that lies near f. */
+    double *chances; /* [level of length][peak]: with which a jump picks it */
     double highest;
 } hm_peaks;
 
 /* The highest that are reached from the states that most favour single words, and the highest from random states. */
 HM_MUST_CHECK hm_status hm_find_peaks(hm_arena *arena, const hm_flip_model *model, hm_key key, hm_peaks *peaks,
                                       hm_error *error);
-/* A Metropolis step to a draw of the independent units that a random peak's plane gives. It may exchange the two
- * chains. */
+/* A Metropolis step to a draw of the independent units that the plane of a peak gives, which is drawn by its chance. It
+ * may exchange the two chains. */
 void hm_jump(hm_flip_chain *chain, hm_flip_chain *spare, const hm_peaks *peaks, double length, hm_key key);
