@@ -91,11 +91,12 @@ static void start(hm_mean_field *self, hm_batch *batch, int index) {
     hm_kernel_update(&update);
 }
 
-static void find_next(hm_mean_field *self, hm_batch *batch, int index, hm_tally tally) {
+static void find_next(hm_mean_field *self, hm_batch *batch, int index, hm_tally tally, const hm_buffer *idle) {
     field_layer *layer = &self->layers[index];
     hm_layer_update update = update_from(self, batch, index, layer->from_inputs, layer->from_all);
     update.means = &layer->next;
     update.tally = tally;
+    update.idle = idle;
     hm_kernel_update(&update);
 }
 
@@ -109,7 +110,7 @@ static void settle(hm_mean_field *self, hm_batch *batch, int64_t passes) {
     for (int64_t pass = 0; pass < passes; pass++) {
         for (int i = 0; i < model->layer_count; i++) {
             if (model->layers[i].side != HM_HIDDEN) continue;
-            find_next(self, batch, i, (hm_tally){0});
+            find_next(self, batch, i, (hm_tally){0}, hm_settling_idle(self->settling));
             hm_kernel_relax(&self->layers[i].shown, &self->layers[i].next,
                             model->layers[i].lateral ? 10 / (20 + (float)pass) : 1, self->settling);
         }
@@ -134,7 +135,7 @@ void hm_infer_hidden(hm_batch *batch, hm_mean_field *self, int64_t passes, const
         update.noise = (hm_noise){hm_key_at(last->key, i), batch->rows.first};
         hm_kernel_update(&update);
         const bool shows_mean = layer->shown.form == states->mean.form;
-        if (!shows_mean) find_next(self, batch, i, (hm_tally){0});
+        if (!shows_mean) find_next(self, batch, i, (hm_tally){0}, NULL);
         hm_kernel_relax(&layer->shown, shows_mean ? &states->mean : &layer->next, 1, NULL);
     }
 }
@@ -144,7 +145,7 @@ void hm_infer_hidden(hm_batch *batch, hm_mean_field *self, int64_t passes, const
 static void add_bound(hm_mean_field *self, hm_batch *batch, int index, hm_totals *totals) {
     field_layer *layer = &self->layers[index];
     const hm_layer *units = &batch->model->layers[index];
-    find_next(self, batch, index, (hm_tally){totals, HM_NORMALISER, 1});
+    find_next(self, batch, index, (hm_tally){totals, HM_NORMALISER, 1}, NULL);
     const hm_coupling unsettled = {units, layer->inputs + layer->from_below, layer->from_all - layer->from_below,
                                    &layer->clamped, .unrounded = true};
     if (unsettled.count) hm_add_coupling(&unsettled, &layer->next, -1, totals);

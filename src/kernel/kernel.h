@@ -170,6 +170,8 @@ typedef struct {
     const hm_buffer *lengths;
     bool unrounded; /* read the weights, and states that are reals, as they are stored */
     bool repeats;   /* a hint: the next update of this layer will have the same weights, and similar states */
+    const hm_buffer
+        *idle; /* a hint, by row, or NULL: where it is below 0 the results are not wanted, and may be wrong */
     hm_noise noise;
     hm_buffer *draws, *means; /* either may be NULL; means are reals, or fractions (of the trials, if binomial) */
     hm_buffer

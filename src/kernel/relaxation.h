@@ -6,6 +6,8 @@
 typedef struct hm_settling hm_settling;
 hm_settling *hm_settling_new(hm_arena *arena, int64_t rows);
 void hm_settling_start(hm_settling *settling, int64_t rows);
+/* For a layer update that is to pass over the rows that have settled. */
+const hm_buffer *hm_settling_idle(const hm_settling *settling);
 /* Ends a pass: rows that were nowhere further off than the tolerance now stay as they are. Returns whether all do. */
 bool hm_settling_judge(hm_settling *settling, float tolerance);
 

@@ -133,7 +133,7 @@ START_TEST(the_largest_sums_do_not_overflow) {
 }
 END_TEST
 
-static const float *fields_from(hm_weights *weights, const hm_buffer *from) {
+static const float *fields_but_for(const hm_buffer *idle, hm_weights *weights, const hm_buffer *from) {
     const int64_t units = hm_weights_matrix(weights)->columns;
     hm_input *input = hm_input_new(&arena, weights, HM_UPWARD, from);
     hm_buffer *fields = buffer_of(HM_REALS, from->rows, units, NULL);
@@ -141,11 +141,31 @@ static const float *fields_from(hm_weights *weights, const hm_buffer *from) {
                                         .inputs = &input,
                                         .input_count = 1,
                                         .own = buffer_of(HM_REALS, 1, units, NULL),
+                                        .idle = idle,
                                         .fields = fields});
     return values_of(fields);
 }
 
-/* Weights that round to themselves. Teams of rows are sparse or dense, and some have the largest counts. */
+static const float *fields_from(hm_weights *weights, const hm_buffer *from) {
+    return fields_but_for(NULL, weights, from);
+}
+
+START_TEST(idle_rows_leave_the_others_as_they_were) {
+    enum { ROWS = 45, LOWER = 300, UPPER = 70 };
+    ck_assert(hm_kernel_select(NULL, 3, &error) == HM_OK);
+    seed_numbers(7);
+    const double spread = _i < 2 ? 1 : 100; /* by products, and by reals */
+    hm_weights *weights = weights_of(LOWER, UPPER, random_values(LOWER * UPPER, -spread, spread));
+    const hm_buffer *from = random_states(_i % 2 ? HM_REALS : HM_FRACTIONS, ROWS, LOWER, 0.9);
+    const float *idle = random_values(ROWS, -2, 1), *all = fields_from(weights, from);
+    const float *some = fields_but_for(buffer_of(HM_REALS, 1, ROWS, idle), weights, from);
+    for (int r = 0; r < ROWS; r++)
+        if (idle[r] >= 0) ck_assert_mem_eq(some + r * UPPER, all + r * UPPER, sizeof(float) * UPPER);
+    ck_assert_mem_ne(some, all, sizeof(float) * ROWS * UPPER);
+}
+END_TEST
+
+/* Weights that round to themselves. Rows are sparse or dense, and some have the largest counts. */
 START_TEST(counts_multiply_exactly) {
     enum { ROWS = 23, LOWER = 301, UPPER = 70, SCALE = 16384 };
     if (!use_layout(_i)) return;
@@ -436,6 +456,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, layer_updates_match_plain_sums, 0, 12 * HM_COUNT(PROBLEMS));
     tcase_add_loop_test(tests, the_largest_sums_do_not_overflow, 0, LAYOUTS);
+    tcase_add_loop_test(tests, idle_rows_leave_the_others_as_they_were, 0, 4);
     tcase_add_loop_test(tests, counts_multiply_exactly, 0, LAYOUTS);
     tcase_add_loop_test(tests, the_largest_products_do_not_overflow, 0, LAYOUTS);
     tcase_add_loop_test(tests, reals_of_any_size_give_good_fields, 0, 3);

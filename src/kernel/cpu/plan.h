@@ -38,21 +38,22 @@ typedef union {
 /* One row's run of int16 values, in pairs. */
 typedef struct {
     uint64_t used[RUN_TILES / 2]; /* the pairs that are not 0 */
-    int32_t pairs;                /* how many; or so far below 0 that a team with so large a value counts as sparse */
     uint32_t crossed;             /* each even pair times the next */
     float step;                   /* what a 1 stands for */
+    bool dense;                   /* many are used, and none is too large to add an entry of a table to */
 } hm_run;
 
 typedef struct {
     const hm_buffer *from;
     hm_method method;
     int64_t tiles, blocks, band_size, runs;
-    hm_buffer previous; /* the bits whose sums the caller has kept */
-    uint16_t *indices;  /* [band][band_size] */
-    hm_span *spans;     /* [row][block]; a team's are those of its first row */
-    hm_factor *factors; /* see hm_plan_factors */
-    hm_buffer rounded;  /* states that are reals, each run in steps of its own */
-    hm_run *by_run;     /* see hm_plan_run */
+    hm_buffer previous;    /* the bits whose sums the caller has kept */
+    uint16_t *indices;     /* [band][band_size] */
+    hm_span *spans;        /* [row][block]; a team's are those of its first row */
+    hm_factor *factors;    /* see hm_plan_factors */
+    hm_buffer rounded;     /* states that are reals, each run in steps of its own */
+    hm_run *by_run;        /* see hm_plan_run */
+    const hm_buffer *idle; /* as in a layer update */
 } hm_plan;
 
 /* A team's factors for a block: [tile][unit, and one of zeros][row of the team], so that a list's indices serve. */
@@ -62,6 +63,10 @@ static inline hm_factor *hm_plan_factors(const hm_plan *plan, int64_t row, int64
 
 static inline hm_run *hm_plan_run(const hm_plan *plan, int64_t row, int64_t run) {
     return plan->by_run + run * plan->from->capacity + row;
+}
+
+static inline bool hm_plan_skips(const hm_plan *plan, int64_t row) {
+    return plan->idle && hm_by_row(plan->idle)[row] < 0;
 }
 
 /* What limits the choice of a method. */

@@ -4,14 +4,19 @@
 
 struct hm_settling {
     int64_t rows;
-    float *distances; /* by row: the largest in this pass, or -1 once it has settled */
+    hm_buffer by_row;
+    float *distances; /* its values: the largest in this pass, or -1 once it has settled */
 };
 
 hm_settling *hm_settling_new(hm_arena *arena, int64_t rows) {
     hm_settling *settling = HM_NEW(arena, hm_settling, 1);
-    if (settling) settling->distances = HM_NEW(arena, float, rows);
+    if (!settling) return NULL;
+    settling->by_row = hm_buffer_new(arena, HM_REALS, 1, rows);
+    settling->distances = settling->by_row.data;
     return settling;
 }
+
+const hm_buffer *hm_settling_idle(const hm_settling *settling) { return &settling->by_row; }
 
 void hm_settling_start(hm_settling *settling, int64_t rows) {
     settling->rows = rows;

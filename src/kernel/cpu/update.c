@@ -33,6 +33,7 @@ static void prepare(hm_input *input, const hm_layer_update *update) {
     const bool reals = plan->from->columns > MOST_UNITS_IN_AN_INT32 || hm_weights_too_large_to_round(weights) ||
                        (update->unrounded && is_graded(form));
     const bool can_keep = hm_is_bits(form) && !reals && !update->unrounded, keeps = can_keep && update->repeats;
+    plan->idle = update->idle;
     hm_plan_make(plan,
                  (hm_limits){
                      .reals = reals,

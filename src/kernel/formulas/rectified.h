@@ -112,9 +112,11 @@ HM_INLINE lanes double_draw(double_gaussian unit, lanes side, lanes uniform) {
 }
 
 /* max(0, field + noise), where the noise is normal with the variance sigmoid(field) (Nair and Hinton 2010).
- * Where it is above 0, it is this half. */
-HM_INLINE half_gaussian noisy_half(lanes field) {
-    const lanes precision = lanes_sqrt(one_plus_exp(-field));
+ * Its curvature is 1 over that, and where it is above 0 it is this half. */
+HM_INLINE lanes noisy_curvature(lanes field) { return one_plus_exp(-field); }
+
+HM_INLINE half_gaussian noisy_half(lanes field, lanes curvature) {
+    const lanes precision = lanes_sqrt(curvature);
     return (half_gaussian){tail_beyond(lanes_min(-field * precision, splat(10))), 1.0F / precision};
 }
 

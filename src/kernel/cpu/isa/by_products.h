@@ -5,9 +5,11 @@
 
 enum { TILE_PAIRS = TILE / 2 };
 
-HM_INLINE int run_tiles(const hm_plan *plan, int64_t run) {
-    return (int)hm_min(RUN_TILES, plan->tiles - run * RUN_TILES);
+HM_INLINE int run_units(const hm_plan *plan, int64_t run) {
+    return (int)hm_min(RUN_UNITS, plan->from->columns - run * RUN_UNITS);
 }
+
+HM_INLINE int run_tiles(const hm_plan *plan, int64_t run) { return (int)hm_tiles(run_units(plan, run)); }
 
 /* Returns what a 1 stands for. */
 HM_INLINE float round_run(const hm_plan *plan, int64_t row, int64_t run) {
@@ -58,10 +60,11 @@ HM_INLINE void survey_run(const hm_plan *plan, int64_t row, int64_t index) {
     }
     hm_run *run = hm_plan_run(plan, row, index);
     run->crossed = add_words(crossed);
-    run->pairs =
-        less_bits(to_lanes((int_lanes)wrapped | (int_lanes)((word_lanes)wrapped << 16)), splat(0)) ? -8 * RUN_UNITS : 0;
+    int pairs = 0;
     HM_UNROLL
-    for (int i = 0; i < RUN_TILES / 2; i++) run->pairs += __builtin_popcountll(run->used[i] = used[i]);
+    for (int i = 0; i < RUN_TILES / 2; i++) pairs += __builtin_popcountll(run->used[i] = used[i]);
+    const bool fits = !less_bits(to_lanes((int_lanes)wrapped | (int_lanes)((word_lanes)wrapped << 16)), splat(0));
+    run->dense = fits && 6 * pairs > run_units(plan, index); /* measured: from a third of the pairs */
 }
 
 static void survey_band(const hm_plan *plan, int64_t band) {
@@ -73,7 +76,11 @@ static void survey_band(const hm_plan *plan, int64_t band) {
             hm_plan_run(&copy, row, run)->step = form == HM_REALS    ? round_run(&copy, row, run)
                                                  : form == HM_COUNTS ? 1
                                                                      : 1.0F / HM_ONE;
-        for (int64_t row = first; row < end; row++) survey_run(&copy, row, run);
+        for (int64_t row = first; row < end; row++)
+            if (hm_plan_skips(&copy, row))
+                *hm_plan_run(&copy, row, run) = (hm_run){0};
+            else
+                survey_run(&copy, row, run);
     }
 }
 
@@ -103,51 +110,54 @@ HM_INLINE void pack_run(packed_run *packed, const short_lanes *first, int units)
     packed->count = count;
 }
 
-/* Rows of a task, as int32 sums or as reals that gain `factor` times the sums. */
+/* A task's part in one run. Its rows of output are int32 sums, or reals that gain `factor` times the sums. */
 typedef struct {
-    word_lanes *rows;
+    const int32_t *pairs; /* [row][TILE_PAIRS], in the run's first tile */
+    size_t stride;        /* to the next tile */
+    const hm_run *runs;   /* [row] */
+    word_lanes *out;
     bool reals;
     float factor;
-} product_sink;
+} run_task;
 
-HM_INLINE void add_to_sink(product_sink sink, int at, word_lanes sum, const hm_run *run) {
-    if (sink.reals)
-        sink.rows[at] =
-            (word_lanes)fused(to_lanes((int_lanes)sum), splat(sink.factor * run->step), (lanes)sink.rows[at]);
-    else
-        sink.rows[at] += sum;
+HM_INLINE void add_to_row(run_task task, int row, int v, word_lanes sum) {
+    word_lanes *to = task.out + row * VECTORS + v;
+    *to = task.reals ? (word_lanes)fused(to_lanes((int_lanes)sum), splat(task.factor * task.runs[row].step), (lanes)*to)
+                     : *to + sum;
 }
 
-HM_INLINE short_lanes splat_pair(const int32_t *pair) { return (short_lanes)((int_lanes){0} + *pair); }
+HM_INLINE short_lanes splat_pair(run_task task, int row, size_t pair, int next) {
+    const int32_t *pairs = task.pairs + row * TILE_PAIRS + next;
+    return (short_lanes)((int_lanes){0} + pairs[pair / TILE_PAIRS * task.stride + pair % TILE_PAIRS]);
+}
 
-/* `values` is the row in the run's first tile, and `stride` leads to the next. */
-HM_INLINE void multiply_sparse_row(const packed_run *packed, const int32_t *values, int64_t stride, const hm_run *run,
-                                   product_sink sink) {
+HM_INLINE void multiply_sparse_row(const packed_run *packed, run_task task, int row) {
     word_lanes sum[VECTORS] = {0};
     HM_UNROLL
     for (int i = 0; i < RUN_TILES / 2; i++)
-        for (uint64_t used = run->used[i]; used; used &= used - 1) {
+        for (uint64_t used = task.runs[row].used[i]; used; used &= used - 1) {
             const size_t pair = i * 2 * TILE_PAIRS + (size_t)__builtin_ctzll(used);
-            const short_lanes x = splat_pair(values + pair / TILE_PAIRS * stride + pair % TILE_PAIRS);
+            const short_lanes x = splat_pair(task, row, pair, 0);
             HM_UNROLL
             for (int v = 0; v < VECTORS; v++) sum[v] += (word_lanes)multiply_pairs(x, packed->pairs[pair][v]);
         }
     HM_UNROLL
-    for (int v = 0; v < VECTORS; v++) add_to_sink(sink, v, sum[v], run);
+    for (int v = 0; v < VECTORS; v++) add_to_row(task, row, v, sum[v]);
 }
 
 /* By Winograd's (1968)  x w + y z = (x + z) (y + w) - x y - w z,  whose last two terms need only one side each.
  * It trades half of the multiplications for additions, for which a processor has more units.
  * The first row goes plainly, so that both kinds are busy. */
-HM_INLINE void multiply_dense_strip(const packed_run *packed, const int32_t *values, int64_t stride,
-                                    const hm_run runs[TEAM_ROWS], int strip, product_sink sink) {
+HM_INLINE void multiply_dense_strip(const packed_run *packed, run_task task, const int *rows, int count, int strip) {
+    int team[TEAM_ROWS];
+    HM_UNROLL
+    for (int r = 0; r < TEAM_ROWS; r++) team[r] = rows[r < count ? r : 0];
     word_lanes sum[TEAM_ROWS * REAL_STRIP];
     HM_UNROLL
     for (int i = 0; i < TEAM_ROWS * REAL_STRIP; i++)
-        sum[i] =
-            i < REAL_STRIP ? (word_lanes){0} : -runs[i / REAL_STRIP].crossed - packed->crossed[strip + i % REAL_STRIP];
+        sum[i] = i < REAL_STRIP ? (word_lanes){0}
+                                : -task.runs[team[i / REAL_STRIP]].crossed - packed->crossed[strip + i % REAL_STRIP];
     for (size_t pair = 0; pair < (size_t)packed->count; pair += 2) {
-        const int32_t *at = values + pair / TILE_PAIRS * stride + pair % TILE_PAIRS;
         short_lanes w[REAL_STRIP], z[REAL_STRIP];
         HM_UNROLL
         for (int v = 0; v < REAL_STRIP; v++) {
@@ -158,7 +168,7 @@ HM_INLINE void multiply_dense_strip(const packed_run *packed, const int32_t *val
         }
         HM_UNROLL
         for (int r = 0; r < TEAM_ROWS; r++) {
-            const short_lanes x = splat_pair(at + r * TILE_PAIRS), y = splat_pair(at + r * TILE_PAIRS + 1);
+            const short_lanes x = splat_pair(task, team[r], pair, 0), y = splat_pair(task, team[r], pair, 1);
             HM_UNROLL
             for (int v = 0; v < REAL_STRIP; v++) {
                 word_lanes *to = &sum[r * REAL_STRIP + v];
@@ -169,14 +179,7 @@ HM_INLINE void multiply_dense_strip(const packed_run *packed, const int32_t *val
     }
     HM_UNROLL
     for (int i = 0; i < TEAM_ROWS * REAL_STRIP; i++)
-        add_to_sink(sink, i / REAL_STRIP * VECTORS + strip + i % REAL_STRIP, sum[i], &runs[i / REAL_STRIP]);
-}
-
-/* Both ways give the same integers. The share of pairs in use at which they take equally long is measured. */
-HM_INLINE bool is_dense(const hm_run runs[TEAM_ROWS], int pairs) {
-    int used = 0;
-    for (int r = 0; r < TEAM_ROWS; r++) used += runs[r].pairs;
-    return 3 * used > TEAM_ROWS * pairs;
+        if (i / REAL_STRIP < count) add_to_row(task, team[i / REAL_STRIP], strip + i % REAL_STRIP, sum[i]);
 }
 
 /* Each of the first teams asks for a few rows of the next run. */
@@ -186,34 +189,33 @@ HM_INLINE void fetch_ahead(const int16_t *run, int team) {
         __builtin_prefetch(run + team * ROWS * TILE + at, 0, 2);
 }
 
-HM_INLINE void add_by_products(const hm_plan *plan, const hm_table *table, hm_task task, product_sink out) {
-    const int64_t stride = values_of(plan)->capacity * TILE_PAIRS;
+/* Sparse rows go alone, and dense ones in teams. Both ways give the same integers. */
+HM_INLINE void add_by_products(const hm_plan *plan, const hm_table *table, hm_task rows, run_task task) {
+    task.stride = (size_t)values_of(plan)->capacity * TILE_PAIRS;
     packed_run packed;
     for (int64_t run = 0; run < plan->runs; run++) {
-        const short_lanes *rows_of_run = (const short_lanes *)hm_table_tile(table, task.panel, run * RUN_TILES);
-        pack_run(&packed, rows_of_run, (int)hm_min(RUN_UNITS, plan->from->columns - run * RUN_UNITS));
-        const int16_t *next = hm_table_tile(table, task.panel, run * RUN_TILES + run_tiles(plan, run));
-        for (int first = 0; first < task.rows; first += TEAM_ROWS) {
-            const int32_t *values = hm_at(values_of(plan), run * RUN_TILES, task.first + first);
-            const hm_run *runs = hm_plan_run(plan, task.first + first, run);
-            const int rows = (int)hm_min(TEAM_ROWS, task.rows - first);
-            product_sink sink = {out.rows + first * VECTORS, out.reals, out.factor};
-            fetch_ahead(next, first / TEAM_ROWS);
-            if (rows == TEAM_ROWS && is_dense(runs, packed.count))
-                for (int strip = 0; strip < VECTORS; strip += REAL_STRIP)
-                    multiply_dense_strip(&packed, values, stride, runs, strip, sink);
-            else
-                for (int r = 0; r < rows; r++, sink.rows += VECTORS)
-                    multiply_sparse_row(&packed, values + r * TILE_PAIRS, stride, &runs[r], sink);
+        task.pairs = hm_at(values_of(plan), run * RUN_TILES, rows.first);
+        task.runs = hm_plan_run(plan, rows.first, run);
+        pack_run(&packed, (const short_lanes *)hm_table_tile(table, rows.panel, run * RUN_TILES), run_units(plan, run));
+        int dense[CHUNK_ROWS], count = 0;
+        for (int r = 0; r < rows.rows; r++)
+            if (task.runs[r].dense)
+                dense[count++] = r;
+            else if (task.runs[r].used[0] | task.runs[r].used[1])
+                multiply_sparse_row(&packed, task, r);
+        for (int first = 0; first < count; first += TEAM_ROWS) {
+            fetch_ahead(hm_table_tile(table, rows.panel, run * RUN_TILES + run_tiles(plan, run)), first / TEAM_ROWS);
+            for (int strip = 0; strip < VECTORS; strip += REAL_STRIP)
+                multiply_dense_strip(&packed, task, dense + first, count - first, strip);
         }
     }
 }
 
 static void sum_by_products(const hm_plan *plan, const hm_table *table, hm_task task, bool adds, int_lanes *out) {
     if (!adds) memset(out, 0, task.rows * hm_row_bytes(HM_SUMS));
-    add_by_products(plan, table, task, (product_sink){.rows = (word_lanes *)out});
+    add_by_products(plan, table, task, (run_task){.out = (word_lanes *)out});
 }
 
 static void multiply_table(const hm_plan *plan, const hm_table *table, hm_task task, float factor, float *out) {
-    add_by_products(plan, table, task, (product_sink){(word_lanes *)out, true, factor});
+    add_by_products(plan, table, task, (run_task){.out = (word_lanes *)out, .reals = true, .factor = factor});
 }

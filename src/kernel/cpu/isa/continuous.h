@@ -22,7 +22,7 @@ typedef struct {
 } real_unit;
 
 HM_INLINE void find_halves(hm_formula formula, real_unit *unit) {
-    if (formula == HM_FORMULA_NRELU) unit->halves.above = noisy_half(unit->terms[0]);
+    if (formula == HM_FORMULA_NRELU) unit->halves.above = noisy_half(unit->terms[0], unit->terms[1]);
     if (formula == HM_FORMULA_RELU) unit->halves.above = half_of(unit->terms[0], unit->terms[1]);
     if (formula == HM_FORMULA_DRELU) unit->halves = double_of(unit->terms);
 }
@@ -102,8 +102,9 @@ HM_INLINE void write_outcomes(hm_formula formula, const hm_activation *activatio
         real_unit units[SLICE_ROWS];
         for (int r = 0; r < task.rows; r++) {
             blend_terms(formula, activation, panel, beta_of(activation, r), r, v, units[r].terms);
-            find_halves(formula, &units[r]);
+            if (formula == HM_FORMULA_NRELU) units[r].terms[1] = noisy_curvature(units[r].terms[0]);
         }
+        for (int r = 0; r < task.rows; r++) find_halves(formula, &units[r]);
         for (int r = 0; draws && r < task.rows; r++)
             drawn[r * VECTORS + v] = draw_of(formula, &units[r], noise[r][v], &sides[r][v]) * panel->exists[v];
         HM_UNROLL

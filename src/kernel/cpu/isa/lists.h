@@ -83,7 +83,9 @@ HM_INLINE uint16_t *list_bits(uint16_t *start, const hm_buffer *bits, const hm_b
 
 HM_INLINE uint16_t *list_team(uint16_t *start, const hm_plan *plan, int64_t row, hm_range tiles) {
     uint16_t *out = start;
-    for (int i = 0; i < tiles.count; i++)
+    bool wanted = false;
+    for (int64_t r = row; r < hm_min(row + TEAM_ROWS, plan->from->rows); r++) wanted |= !hm_plan_skips(plan, r);
+    for (int i = 0; wanted && i < tiles.count; i++)
         out = append_set_bits(out, write_factors(plan, row, tiles.first + i), i * TABLE_TILE_ROWS * INDEX_SCALE);
     return plan->method == HM_BY_REALS ? out : pad_to_group(start, out);
 }

@@ -48,14 +48,6 @@ static void add_group_normalisers(const row_band *self, lanes beta, double facto
     for (int r = 0; r < self->rows; r++) totals[r] += factor * sums[r] * self->draws[r];
 }
 
-static void find_group_means(const row_band *self) {
-    for (int64_t start = 0; start < self->units; start += self->group) {
-        lanes largest;
-        const lanes scale = self->draws / exponentiate(self, start, self->beta, true, &largest);
-        for (int64_t unit = start; unit < start + self->group; unit++) *column(self, unit) *= scale;
-    }
-}
-
 static void write_group_means(const row_band *self, hm_buffer *means) {
     for (int64_t panel = 0; panel < hm_tiles(self->units); panel++) {
         lanes rows[TILE];
@@ -67,23 +59,33 @@ static void write_group_means(const row_band *self, hm_buffer *means) {
     }
 }
 
-/* Site s takes the random number of unit s. */
-static void draw_sites(const row_band *self, hm_buffer *draws) {
-    lanes uniform[TILE] = {0};
+/* From the group's weights. */
+HM_INLINE void draw_site(const row_band *self, int64_t start, lanes target, hm_buffer *draws) {
     uint64_t *words = hm_at(draws, 0, self->first);
+    const int64_t stride = draws->capacity;
+    lanes passed = {0};
+    int_lanes chosen = (int_lanes){0} + (int32_t)start;
+    for (int64_t unit = start; unit < start + self->group - 1; unit++) {
+        passed += *column(self, unit);
+        chosen -= passed < target;
+    }
+    for (int r = 0; r < self->rows; r++) words[(chosen[r] >> 6) * stride + r] |= UINT64_C(1) << (chosen[r] & 63);
+}
+
+/* Replaces the gaps by weights, or by means if they are wanted. Site s is drawn by the random number of unit s. */
+static void weigh_groups(const row_band *band, hm_buffer *sites) {
+    const row_band copy = *band, *self = &copy; /* which no store can change */
+    const bool means = self->update->means;
+    lanes uniform[TILE] = {0};
     for (int64_t site = 0, start = 0; start < self->units; site++, start += self->group) {
-        if (site % TILE == 0) {
+        if (sites && site % TILE == 0) {
             uniforms(self->update->noise, (hm_task){site / TILE, self->first, self->rows}, (float *)uniform);
             transpose_band(uniform, uniform, true);
         }
-        lanes passed = {0};
-        int_lanes chosen = (int_lanes){0} + (int32_t)start;
-        for (int64_t unit = start; unit < start + self->group - 1; unit++) {
-            passed += *column(self, unit);
-            chosen -= passed < uniform[site % TILE];
-        }
-        for (int r = 0; r < self->rows; r++)
-            words[(chosen[r] >> 6) * draws->capacity + r] |= UINT64_C(1) << (chosen[r] & 63);
+        lanes largest;
+        const lanes sum = exponentiate(self, start, self->beta, true, &largest), scale = self->draws / sum;
+        if (sites) draw_site(self, start, uniform[site % TILE] * sum, sites);
+        for (int64_t unit = start; means && unit < start + self->group; unit++) *column(self, unit) *= scale;
     }
 }
 
@@ -132,12 +134,12 @@ static void activate_band(row_band *self) {
         transpose_band(column(self, unit), column(self, unit), true);
     if (tally.totals) add_group_normalisers(self, self->beta, tally.kind == HM_RISE ? 1 : tally.factor);
     if (tally.totals && tally.kind == HM_RISE) add_group_normalisers(self, self->beta - (float)tally.factor, -1);
-    if (update->means || update->draws) find_group_means(self);
-    if (update->means) write_group_means(self, update->means);
-    if (!update->draws) return;
-    for (int64_t panel = 0; panel < hm_tiles(self->units); panel++)
+    for (int64_t panel = 0; update->draws && panel < hm_tiles(self->units); panel++)
         memset(hm_at(update->draws, panel, self->first), 0, self->rows * hm_row_bytes(update->draws->form));
-    (update->formula == HM_FORMULA_SOFTMAX ? draw_sites : draw_words)(self, update->draws);
+    const bool has_sites = update->formula == HM_FORMULA_SOFTMAX;
+    if (update->means || update->draws) weigh_groups(self, has_sites ? update->draws : NULL);
+    if (update->means) write_group_means(self, update->means);
+    if (update->draws && !has_sites) draw_words(self, update->draws);
 }
 
 static void activate_groups(const hm_layer_update *update, hm_task task) {
