@@ -11,8 +11,4 @@ data:
   valid: {fraction: 0.1}
   test:
     words: {file: "${HARMONIUM_DATA}/20news/test.svm.gz", names: "${HARMONIUM_DATA}/20news/vocab.txt"}
-stages:
-  - epochs: 50
-    sampler: {sweeps: 1}
-    optimizer: {rate: 0.01, weight_decay: 1.0e-3}
-evaluate: [{method: ais, steps: 2000}]
+evaluate: [{method: ais, chains: 256}]

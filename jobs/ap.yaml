@@ -10,8 +10,4 @@ data:
     words: {file: "${HARMONIUM_DATA}/ap/ap.dat.gz", format: ldac, names: "${HARMONIUM_DATA}/ap/vocab.txt"}
   valid: {fraction: 0.1}
   test: {fraction: 0.1}
-stages:
-  - epochs: 60
-    sampler: {sweeps: 1}
-    optimizer: {weight_decay: 0.02}
-evaluate: [{method: ais, chains: 128, steps: 1000}]
+evaluate: [{method: ais, chains: 256}]

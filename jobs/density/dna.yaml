@@ -9,7 +9,7 @@ data:
   valid: {v: "${HARMONIUM_DATA}/binary-density/dna.valid.data.gz"}
   test: {v: "${HARMONIUM_DATA}/binary-density/dna.test.data.gz"}
 stages:
-  - updates: 10000
-    sampler: {sweeps: 2}
-    optimizer: {rate: 0.5, weight_decay: 0}
+  - updates: 20000
+    sampler: {sweeps: 5}
+    optimizer: {method: adam, rate: 0.03, weight_decay: 0, l1: 3.0e-3}
 evaluate: [exact]

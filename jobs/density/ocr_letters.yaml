@@ -9,6 +9,6 @@ data:
   valid: {v: "${HARMONIUM_DATA}/binary-density/ocr_letters.valid.data.gz"}
   test: {v: "${HARMONIUM_DATA}/binary-density/ocr_letters.test.data.gz"}
 stages:
-  - updates: 40000
-    optimizer: {method: adam, rate: 0.01, weight_decay: 0}
+  - updates: 100000
+    optimizer: {method: adam, rate: 0.06, weight_decay: 0}
 evaluate: [exact]
