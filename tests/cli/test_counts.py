@@ -246,21 +246,23 @@ def chains_of(work, run):
 
 
 def test_chains_stand_for_all_lengths_and_move_only_to_a_peak_that_outweighs_them(work):
-    """The peak adds 0.3 for each word, against the 2^20 states of the rest. No row is near it."""
-    model = Model(20, 0)
-    model.w[0], model.a[0], model.b[:] = 10, -194.3, -0.05
+    """The peak adds 0.3 for each word, against the 2^20 states of the rest. No row is near it. The second word
+    has more weight, but on a unit whose bias keeps it off."""
+    model = Model(21, 0)
+    model.w[0, :20], model.a[0], model.b[:] = 10, -194.3, -0.05
+    model.w[1, 20], model.b[20] = 10, -20
     rows = documents([10] * 96 + [400] * 31 + [3000])
     rows[:, 1] += rows[:, 0]
     rows[:, 0] = 0
     model.write(work, rows)
     still = ["data.train.v=rows.npy", "stages=[{updates: 4, optimizer: {rate: 0}}]"]
     start = f"{LAYER}.init={{weight: w.npy, bias: b.npy}}"
-    for run, setting in ("with", "method=pcd"), ("without", "scouts=0"):
+    for run, setting in ("with", "scouts=1"), ("without", "scouts=0"):
         work.run("train", "job.yaml", start, *still, f"stages.0.sampler.{setting}", f"output={run}")
         words, hidden = chains_of(work, run)
         lengths = words.sum(1)
         assert np.sort(lengths) == pytest.approx(rows.sum(1), rel=0.15, abs=50)
-        assert np.array_equal(hidden.all(1), (lengths > 200) & (run == "with"))
+        assert np.array_equal(hidden[:, :20].all(1), (lengths > 200) & (run == "with"))
 
 
 def test_bursts_of_words_leave_no_runaway_peak(work):

@@ -31,6 +31,7 @@ struct hm_scouts {
     float *offered_states, *row;
     hm_totals *totals, *word_totals;
     hm_buffer scratch, ones;
+    hm_own scaled; /* the hidden biases times LENGTH */
 };
 
 bool hm_scouts_suit(const hm_model *model) {
@@ -67,6 +68,7 @@ hm_scouts *hm_scouts_new(hm_arena *arena, const hm_cluster *cluster, const hm_mo
         .totals = hm_totals_new(arena, rows, widest),
         .word_totals = hm_totals_new(arena, counts->size, hidden->size),
         .scratch = hm_scratch_new(arena, hidden->units->formula, counts->size, hidden->size),
+        .scaled = hm_own_new(arena, hidden),
         .ones = hm_buffer_new(arena, HM_REALS, 1, rows),
     };
     return self;
@@ -78,10 +80,13 @@ static void weigh_words(hm_scouts *self) {
     hm_layer_update update = hm_batch_plain_update(&self->batch, self->above);
     update.rows = words;
     update.lengths = NULL;
+    hm_own_blend(&self->scaled, 0, &self->hidden->own, LENGTH);
+    update.base = self->scaled.terms;
+    update.known_fields = hm_weights_matrix(self->weights);
     update.beta = LENGTH;
     update.scratch = &self->scratch;
     update.tally = (hm_tally){self->word_totals, HM_NORMALISER, 1.0 / LENGTH};
-    hm_kernel_update_shifted(&update, hm_weights_matrix(self->weights), self->hidden->own.terms, 0);
+    hm_kernel_update(&update);
     hm_buffer_read(self->counts->own.terms, (hm_range){0, 1}, self->row);
     for (int64_t k = 0; k < words; k++) self->promises[k] = self->row[k];
     hm_totals_drain(self->word_totals, words, self->promises);
