@@ -41,7 +41,7 @@ HM_API HM_MUST_CHECK hm_status hm_check(hm_context *context, const hm_job_reques
 /* A saved model, and rows to show it. */
 typedef struct {
     const char *run;   /* a run folder, or one HDF5 file */
-    const char *at;    /* an archived update's number; for hm_evaluate, also "all" */
+    const char *at;    /* an archived update's number; for evaluations, also "all" */
     hm_strings data;   /* "NAME=FILE" */
     bool preprocessed; /* those files are already in the layers' own units */
     const char *split; /* in place of `data`: "train", "valid" or "test" */
@@ -52,6 +52,16 @@ typedef struct {
     int64_t chains, steps;
     const int64_t *seed; /* NULL for the job's */
 } hm_evaluate_options;
+
+/* To predict one input from others: see docs/tasks.md. */
+typedef struct {
+    hm_strings given; /* at least one */
+    const char *target;
+    const char *metric;         /* "classification", "precision", "fill_in" or "retrieval" */
+    int64_t top;                /* for precision */
+    const char *layer, *labels; /* for retrieval: where rows are compared, and the "FILE" of their classes */
+    const int64_t *seed;
+} hm_task_options;
 
 typedef struct {
     const char *layer;
@@ -67,11 +77,16 @@ typedef struct {
     bool full; /* write each pair's couplings between states, not its score */
 } hm_couplings_options;
 
-/* `output` is a file name that ends in .npy, .h5, .csv, .png or .fasta. */
+/* `output` is a file name that ends in .npy, .h5, .csv, .png, .fasta or .txt. */
 HM_API HM_MUST_CHECK hm_status hm_evaluate(hm_context *context, const hm_query *query,
                                            const hm_evaluate_options *options, hm_error *error);
+HM_API HM_MUST_CHECK hm_status hm_evaluate_task(hm_context *context, const hm_query *query,
+                                                const hm_task_options *options, hm_error *error);
 HM_API HM_MUST_CHECK hm_status hm_infer(hm_context *context, const hm_query *query, const char *layer,
                                         const char *output, hm_error *error);
+/* Writes each row's `top` likeliest units, in place of all their means. With 0 it is hm_infer. */
+HM_API HM_MUST_CHECK hm_status hm_infer_top(hm_context *context, const hm_query *query, const char *layer, int64_t top,
+                                            const char *output, hm_error *error);
 HM_API HM_MUST_CHECK hm_status hm_score(hm_context *context, const hm_query *query, const char *output,
                                         hm_error *error);
 HM_API HM_MUST_CHECK hm_status hm_sample(hm_context *context, const hm_query *query, const hm_sample_options *options,

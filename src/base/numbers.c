@@ -47,3 +47,14 @@ hm_average hm_average_of(const double *values, const double *weights, int64_t co
     for (int64_t i = 0; i < count; i++) squares += pow((values[i] - mean) * (weights ? weights[i] : 1), 2);
     return (hm_average){mean, count > 1 ? sqrt(squares * n / (n - 1)) / total : NAN, largest, count};
 }
+
+int64_t hm_find_largest(const float *values, int64_t count, int64_t top, int64_t *places) {
+    int64_t found = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (isnan(values[i]) || (found == top && values[i] <= values[places[top - 1]])) continue;
+        int64_t at = found < top ? found++ : top - 1;
+        for (; at > 0 && values[places[at - 1]] < values[i]; at--) places[at] = places[at - 1];
+        places[at] = i;
+    }
+    return found;
+}

@@ -19,3 +19,6 @@ typedef struct {
 
 /* `weights` may be NULL. */
 hm_average hm_average_of(const double *values, const double *weights, int64_t count);
+
+/* Sets the places of the `top` largest values that are not NaN, largest and earliest first. Returns how many. */
+int64_t hm_find_largest(const float *values, int64_t count, int64_t top, int64_t *places);

@@ -22,12 +22,15 @@ static const option_spelling SPELLINGS[OPTIONS] = {
     [OPTION_DRY_RUN] = {"dry-run", NULL, 0},
     [OPTION_EVALUATE] = {"evaluate", NULL, 0},
     [OPTION_FULL] = {"full", NULL, 0},
+    [OPTION_GIVEN] = {"given", "NAME,...", 0},
+    [OPTION_LABELS] = {"labels", "FILE", 0},
     [OPTION_LAUNCHER] = {"launcher", "NAME", 0},
     [OPTION_SCRIPT] = {"script", "FILE", 0},
     [OPTION_JSON] = {"json", NULL, 0},
     [OPTION_LAYER] = {"layer", "NAME", 0},
     [OPTION_MEANS] = {"means", NULL, 0},
     [OPTION_METHOD] = {"method", "NAME", 0},
+    [OPTION_METRIC] = {"metric", "NAME", 0},
     [OPTION_OUTPUT] = {"output", "OUT", 'o'},
     [OPTION_PREPROCESSED] = {"preprocessed", NULL, 0},
     [OPTION_SEED] = {"seed", "N", 0},
@@ -35,7 +38,9 @@ static const option_spelling SPELLINGS[OPTIONS] = {
     [OPTION_STEPS] = {"steps", "N", 0},
     [OPTION_STOP_AFTER] = {"stop-after", "N", 0},
     [OPTION_SWEEPS] = {"sweeps", "N", 0},
+    [OPTION_TARGET] = {"target", "NAME", 0},
     [OPTION_TEMPERATURES] = {"temperatures", "N", 0},
+    [OPTION_TOP] = {"top", "N", 0},
 };
 
 enum { OPERAND = 1, FIRST_ID = 256 }; /* as getopt_long returns them */
@@ -100,6 +105,15 @@ static hm_words own_options(hm_arena *arena, const arguments *given, hm_words *r
     return own;
 }
 
+static hm_strings cut_at_commas(hm_arena *arena, const char *text) {
+    hm_words parts = {.arena = arena};
+    for (const char *end = NULL; text; text = *end ? end + 1 : NULL) {
+        end = strchrnul(text, ',');
+        hm_words_add(&parts, hm_format(arena, "%.*s", (int)(end - text), text));
+    }
+    return (hm_strings){parts.items, parts.count};
+}
+
 static hm_status parse_options(hm_arena *arena, arguments *given, hm_error *error) {
     struct option longs[OPTIONS + 2] = {0};
     char letters[2 * OPTIONS + 4];
@@ -131,6 +145,7 @@ static hm_status parse_options(hm_arena *arena, arguments *given, hm_error *erro
     hm_words_add_all(&operands, words.items + optind, argc - optind);
     given->operands = (hm_strings){operands.items, operands.count};
     given->data = (hm_strings){data.items, data.count};
+    given->inputs = cut_at_commas(arena, given->texts[OPTION_GIVEN]);
     if (given->wants_help) return HM_OK;
     if (operands.count == 0) return misuse(given, error, "%s needs %s", argv[0], given->command->operands);
     if (operands.count > 1 && given->command->kind == ONE_RUN)

@@ -13,11 +13,14 @@ typedef enum {
     OPTION_DRY_RUN,
     OPTION_EVALUATE,
     OPTION_FULL,
+    OPTION_GIVEN,
     OPTION_JSON,
+    OPTION_LABELS,
     OPTION_LAUNCHER,
     OPTION_LAYER,
     OPTION_MEANS,
     OPTION_METHOD,
+    OPTION_METRIC,
     OPTION_OUTPUT,
     OPTION_PREPROCESSED,
     OPTION_SCRIPT,
@@ -26,7 +29,9 @@ typedef enum {
     OPTION_STEPS,
     OPTION_STOP_AFTER,
     OPTION_SWEEPS,
+    OPTION_TARGET,
     OPTION_TEMPERATURES,
+    OPTION_TOP,
     OPTIONS,
 } option_id;
 
@@ -40,6 +45,7 @@ typedef struct {
     bool wants_help, wants_version;
     hm_strings words; /* the command's name and all that follows it */
     hm_strings operands, data;
+    hm_strings inputs;          /* --given, cut at its commas */
     const char *texts[OPTIONS]; /* NULL for an option not given */
     int64_t numbers[OPTIONS];   /* 0 likewise */
 } arguments;

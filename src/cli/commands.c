@@ -1,6 +1,7 @@
 /* Each command's options, and its call into the library. */
 #include <string.h>
 
+#include "base/error.h"
 #include "cli/command.h"
 
 #define STOP_AFTER                                                                                                     \
@@ -16,7 +17,7 @@
 #define SPLIT                                                                                                          \
     { OPTION_SPLIT, "in place of --data, the job's train, valid or test rows" }
 #define OUTPUT                                                                                                         \
-    { OPTION_OUTPUT, "the file to write: .npy, .h5, .csv or, for layers, .png or .fasta" }
+    { OPTION_OUTPUT, "the file to write: .npy, .h5, .csv or, for layers, .png, .fasta or .txt" }
 #define SITES                                                                                                          \
     { OPTION_LAYER, "the softmax input (default: the first)" }
 #define SEED                                                                                                           \
@@ -55,17 +56,29 @@ static hm_status check(hm_context *context, const arguments *given, hm_error *er
 static hm_status evaluate(hm_context *context, const arguments *given, hm_error *error) {
     const hm_evaluate_options options = {given->texts[OPTION_METHOD], given->numbers[OPTION_CHAINS],
                                          given->numbers[OPTION_STEPS], seed(given)};
+    const hm_task_options task = {given->inputs,
+                                  given->texts[OPTION_TARGET],
+                                  given->texts[OPTION_METRIC],
+                                  given->numbers[OPTION_TOP],
+                                  given->texts[OPTION_LAYER],
+                                  given->texts[OPTION_LABELS],
+                                  seed(given)};
+    const bool is_task = task.given.count || task.target || task.metric || task.top || task.layer || task.labels;
+    if (is_task && (options.method || options.chains || options.steps))
+        return hm_fail(error, HM_BAD_INPUT, "--method, --chains and --steps are for a likelihood, not for a task");
     hm_status status = HM_OK;
     for (int i = 0; status == HM_OK && i < given->operands.count; i++) {
         const hm_query asked = query(given, i);
-        status = hm_evaluate(context, &asked, &options, error);
+        status =
+            is_task ? hm_evaluate_task(context, &asked, &task, error) : hm_evaluate(context, &asked, &options, error);
     }
     return status;
 }
 
 static hm_status infer(hm_context *context, const arguments *given, hm_error *error) {
     const hm_query asked = query(given, 0);
-    return hm_infer(context, &asked, given->texts[OPTION_LAYER], given->texts[OPTION_OUTPUT], error);
+    return hm_infer_top(context, &asked, given->texts[OPTION_LAYER], given->numbers[OPTION_TOP],
+                        given->texts[OPTION_OUTPUT], error);
 }
 
 static hm_status score(hm_context *context, const arguments *given, hm_error *error) {
@@ -118,19 +131,27 @@ const command COMMANDS[] = {
      "Overrides may lengthen the job, add stages, or say where the data has moved.\n"
      "With a checkpoint file and output=FOLDER, it branches off into that folder.",
      JOB_AND_OVERRIDES, (const option_use[]){STOP_AFTER, JSON, {0}}, resume, .computes = true, .resumable = true},
-    {"evaluate", "RUN...", "find log Z and the log-likelihood",
+    {"evaluate", "RUN...", "find log Z and the log-likelihood, or how well an input is predicted",
      "The rows are the job's test split, or else its valid or train split.\n"
      "Results and progress are kept in the run folder, so a repeat costs nothing.",
      MANY_RUNS, (const option_use[]){DATA, PREPROCESSED, SPLIT,
          {OPTION_METHOD, "auto (default), exact, ais or path"},
          {OPTION_CHAINS, "AIS chains in each direction (default: 512)"},
          {OPTION_STEPS, "AIS steps (default: 10000, tripled up to twice until it converges)"},
+         {OPTION_GIVEN, "in place of those, measure a task: to predict the target from these inputs alone"},
+         {OPTION_TARGET, "the input to predict (default: the one with `role: label`)"},
+         {OPTION_METRIC, "classification, precision, fill_in or retrieval (default: by the target's units)"},
+         {OPTION_TOP, "how many of the likeliest units precision takes (default: 5)"},
+         {OPTION_LAYER, "in which retrieval compares rows (default: the top one)"},
+         {OPTION_LABELS, "for retrieval, a class for each row (default: the input with `role: label`)"},
          SEED, {OPTION_AT, "the model archived at this update, the `best`, or `all`"}, JSON, {0}},
      evaluate, .computes = true, .resumable = true},
     {"infer", "RUN", "write a layer's means given rows of others",
      "Rows keep their order.",
      ONE_RUN, (const option_use[]){DATA, PREPROCESSED, SPLIT,
-         {OPTION_LAYER, "the layer to infer (default: the top one, or the first input if a hidden layer is given)"}, AT, OUTPUT, {0}}, infer, .computes = true},
+         {OPTION_LAYER, "the layer to infer (default: the top one, or the first input if a hidden layer is given)"},
+         {OPTION_TOP, "write each row's N likeliest words, classes or units (default for .txt: 5, or 1 class)"},
+         AT, OUTPUT, {0}}, infer, .computes = true},
     {"score", "RUN", "write each row's free energy and log-probability",
      "The log-probability is NaN unless an exact or converged log Z is known.",
      ONE_RUN, (const option_use[]){DATA, PREPROCESSED, SPLIT, AT, OUTPUT, {0}}, score, .computes = true},

@@ -143,8 +143,8 @@ hm_status hm_find_records(const hm_dataset *data, int64_t records, hm_strings id
         return hm_fail(error, HM_BAD_INPUT, "has no ids, but the inputs are joined on theirs; give its source an `id`");
     if (rows != records)
         return hm_fail(error, HM_BAD_INPUT,
-                       "has %" PRId64 " rows, but must have one for each of the %" PRId64 " training rows", rows,
-                       records);
+                       "has %" PRId64 " rows, but must have one for each of the %" PRId64 " rows in the data's files",
+                       rows, records);
     for (int32_t record = 0; record < records; record++) found[record] = record;
     return HM_OK;
 }

@@ -42,6 +42,11 @@
 #define SPLIT_NAMES [HM_TRAIN] = "train", [HM_VALID] = "valid", [HM_TEST] = "test"
 const char *const hm_split_names[HM_SPLITS] = {SPLIT_NAMES};
 
+#define METRIC_NAMES                                                                                                   \
+    [HM_CLASSIFICATION] = "classification", [HM_PRECISION] = "precision", [HM_FILL_IN] = "fill_in",                    \
+    [HM_RETRIEVAL] = "retrieval"
+const char *const hm_metric_names[] = {METRIC_NAMES, NULL};
+
 static const char *default_name(const hm_checker *checker, const hm_node *job) {
     (void)job;
     return checker->default_name;
@@ -143,6 +148,7 @@ static const hm_setting step_keys[] = {
     {"log_counts", "Turns n into ln(1 + n).",
      KEYS({"round", "Whether to round to whole numbers; by default only for replicated_softmax units.",
            .type = HM_TYPE_BOOLEAN, .derive = default_rounding})},
+    {"square_root", "Takes the square root of every value.", .keys = (const hm_setting[]){{0}}},
     {"contrast", "Takes each row's own mean from it, and divides by its own deviation.",
      KEYS({"divide", "If false, only the mean is taken away.", .type = HM_TYPE_BOOLEAN, .fallback = "true"},
           {"epsilon", "Added to the variance.", REAL(0, INFINITY), .fallback = "0",
@@ -185,6 +191,7 @@ static const hm_setting input_keys[] = {
     {"variance", "Whether the variances stay as they start, which is as those of the data.", WORD("fixed", "learned"),
      .fallback = "fixed", FOR_UNITS("gaussian", "relu")},
     {LATERAL},
+    {"role", "A label is the usual target of a task, and gives retrieval its classes.", WORD("data", "label"), FREE},
     {"shape", "The sizes of one row before preprocessing; by default from the data.", .short_form = HM_SHORT_ITEM,
      .rule = hm_rule_shape, LIST(1, 4, .help = "A size.", INTEGER(1, HM_MAX_UNITS))},
     {"preprocess", "Steps applied to the data, in order.", .fallback = "[]", .rule = hm_rule_preprocess,
@@ -326,13 +333,24 @@ static const hm_setting stage_keys[] = {
     {0},
 };
 
+#define OF_TASK .needs = {.key = "given"}
+
 static const hm_setting evaluation_keys[] = {
     {"method", "auto sums exactly where it can, and otherwise runs AIS: plain, then along the archived models.",
-     WORD("auto", "exact", "ais", "path"), .fallback = "auto"},
+     WORD("auto", "exact", "ais", "path"), .fallback = "auto", .excludes = "given"},
     {"chains", "AIS chains; by default the evaluator chooses.", INTEGER(2, HM_AIS_MOST_CHAINS),
      FOR_METHOD("auto", "ais", "path")},
     {"steps", "AIS steps; by default the evaluator chooses.", INTEGER(1, HM_AIS_MOST_STEPS),
      FOR_METHOD("auto", "ais", "path")},
+    {"given", "In place of a likelihood, measures a task: to predict the target from these inputs alone.",
+     .short_form = HM_SHORT_ITEM, LIST(1, MOST_LAYERS, .help = "An input.", TEXT)},
+    {"target", "The input to predict; by default the label.", TEXT, OF_TASK},
+    {"metric", "By default classification for softmax units, precision for bits and words, and else fill_in.",
+     WORD(METRIC_NAMES), OF_TASK},
+    {"top", "How many of the likeliest units precision takes; by default 5.", INTEGER(1, HM_MAX_UNITS), OF_TASK},
+    {"layer", "In which retrieval compares rows; by default the top one.", TEXT, OF_TASK},
+    {"labels", "For retrieval, a class for each row of the split's files; by default the label input.", SOURCE,
+     OF_TASK},
     {"split", "The rows to score; by default test, else valid, else train.", WORD(SPLIT_NAMES), .derive = default_split,
      .rule = hm_rule_split_exists},
     {0},
@@ -399,7 +417,7 @@ static const hm_setting job_keys[] = {
      .rule = hm_rule_stages_have_data,
      LIST(0, 256, .help = "A stage.", .keys = stage_keys, .change = HM_CHANGE_UNTIL_BEGUN)},
     {"evaluate", "Evaluations to run after training.", .fallback = "[]", FREE,
-     LIST(0, 64, .help = "log Z and the likelihood of a split.", .keys = evaluation_keys, SHORT)},
+     LIST(0, 64, .help = "log Z and the likelihood of a split, or a task on it.", .keys = evaluation_keys, SHORT)},
     {"checkpoint", "When to save, and what to keep.", .keys = checkpoint_keys, .fallback = "{}", FREE},
     {"monitor", "Measurements during training.", .keys = monitor_keys, .fallback = "{}", FREE},
     {SLURM},

@@ -160,6 +160,7 @@ static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
         .states = states_of(input),
         .alphabet = text(input, "alphabet") ? hm_alphabet_letters(text(input, "alphabet")) : NULL,
         .learns_variance = integer(input, "variance"),
+        .is_label = integer(input, "role"),
         .lateral = lateral_of(arena, input),
         .bias = init_of(arena, input, "bias"),
         .log_variance = init_of(arena, input, "log_variance"),
@@ -230,8 +231,20 @@ static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
     };
 }
 
+static hm_job_task task_of(hm_arena *arena, const hm_node *node) {
+    hm_job_task task = {.target = text(node, "target"),
+                        .metric = text(node, "metric"),
+                        .layer = text(node, "layer"),
+                        .top = integer(node, "top"),
+                        .labels = hm_fill_source(arena, hm_node_find(node, "labels"))};
+    const hm_node *given = hm_node_find(node, "given");
+    if (given) task.given.items = ARRAY_OF(const char *, text_of, arena, given, task.given.count);
+    return task;
+}
+
 static hm_job_evaluation evaluation_of(hm_arena *arena, const hm_node *node) {
     return (hm_job_evaluation){
+        .task = task_of(arena, node),
         .method = text(node, "method"),
         .chains = integer(node, "chains"),
         .steps = integer(node, "steps"),

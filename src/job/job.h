@@ -75,6 +75,7 @@ typedef struct {
     int states;           /* or trials; 0 where neither is given */
     const char *alphabet; /* its letters; or NULL */
     bool learns_variance;
+    bool is_label;
     hm_job_lateral lateral;
     hm_source bias, log_variance; /* init */
 } hm_job_pathway;
@@ -128,8 +129,20 @@ typedef struct {
 #define HM_AIS_MOST_CHAINS (INT64_C(1) << 22)
 #define HM_AIS_MOST_STEPS INT64_C(10000000) /* beyond this, floats cannot tell the temperatures apart */
 
+typedef enum { HM_CLASSIFICATION, HM_PRECISION, HM_FILL_IN, HM_RETRIEVAL } hm_metric;
+extern const char *const hm_metric_names[]; /* ends with NULL */
+
+/* To predict one input from others. What is 0 or NULL has a default that depends on the model. */
 typedef struct {
-    const char *method;    /* auto, exact, ais or path */
+    hm_strings given; /* none where it is no task */
+    const char *target, *metric, *layer;
+    int64_t top;
+    hm_source labels;
+} hm_job_task;
+
+typedef struct {
+    hm_job_task task;
+    const char *method;    /* auto, exact, ais or path; NULL for a task */
     int64_t chains, steps; /* 0: the evaluator chooses */
     hm_split split;        /* HM_SPLITS: the job has no data, so log Z alone */
     const char *place;

@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/strings.h"
+
 static void describe_annealing(FILE *out, const json_t *result, const json_t *log_z) {
     const double low = hm_json_get_number(log_z, "low"), high = hm_json_get_number(log_z, "high");
     if (isnan(low))
@@ -53,6 +55,47 @@ void hm_describe_evaluation(FILE *out, const json_t *result) {
     if (hm_json_get_integer(likelihood, "incomplete_rows"))
         fprintf(out, "                  %lld more rows lack a value, and are left out\n",
                 hm_json_get_integer(likelihood, "incomplete_rows"));
+}
+
+static void describe_figure(FILE *out, const json_t *figures) {
+    fprintf(out, "%.4g", hm_json_get_number(figures, "value"));
+    if (!isnan(hm_json_get_number(figures, "standard_error")))
+        fprintf(out, ", standard error %.2g", hm_json_get_number(figures, "standard_error"));
+}
+
+static void describe_metric(FILE *out, const json_t *result) {
+    const char *metric = hm_json_get_text(result, "metric");
+    if (hm_is(metric, "precision"))
+        fprintf(out, "  precision at %-11lld", hm_json_get_integer(result, "top"));
+    else
+        fprintf(out, "  %-24s",
+                hm_is(metric, "classification") ? "classification error"
+                : hm_is(metric, "fill_in")      ? "mean squared error"
+                                                : "mean average precision");
+}
+
+void hm_describe_task(FILE *out, const json_t *result) {
+    const json_t *given = json_object_get(result, "given"), *baseline = json_object_get(result, "baseline");
+    fprintf(out, "%s, update %lld: %s given", hm_json_get_text(result, "model"), hm_json_get_integer(result, "update"),
+            hm_json_get_text(result, "target"));
+    for (size_t i = 0; i < json_array_size(given); i++)
+        fprintf(out, "%s %s", i ? "," : "", json_string_value(json_array_get(given, i)));
+    fputc('\n', out);
+    describe_metric(out, result);
+    describe_figure(out, result);
+    fprintf(out, "  (%s, %lld rows)\n", hm_json_get_text(result, "data"), hm_json_get_integer(result, "rows"));
+    if (baseline) {
+        fputs("  by the training mean    ", out);
+        describe_figure(out, baseline);
+        fputc('\n', out);
+    }
+    if (json_object_get(result, "items"))
+        fprintf(out, "%26samong %lld items, by their cosines in \"%s\"\n", "", hm_json_get_integer(result, "items"),
+                hm_json_get_text(result, "layer"));
+    if (hm_json_get_integer(result, "left_out"))
+        fprintf(out, "%26s%lld more rows lack what it needs, and are left out\n", "",
+                hm_json_get_integer(result, "left_out"));
+    if (json_object_get(result, "inference")) fprintf(out, "%26s%s\n", "", hm_json_get_text(result, "inference"));
 }
 
 static void describe_shape(FILE *out, const json_t *shape) {

@@ -6,4 +6,4 @@
 
 typedef void hm_describer(FILE *out, const json_t *result);
 
-hm_describer hm_describe_evaluation, hm_describe_job, hm_describe_file;
+hm_describer hm_describe_evaluation, hm_describe_task, hm_describe_job, hm_describe_file;

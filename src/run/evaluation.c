@@ -14,12 +14,14 @@
 #include "run/archive_path.h"
 #include "run/inputs.h"
 #include "run/keeper.h"
+#include "run/task.h"
 
 hm_evaluation hm_evaluation_of_job(const hm_job *job, int index, const hm_model *model, const hm_dataset *splits) {
     const hm_job_evaluation *asked = &job->evaluations[index];
     const bool has_data = asked->split != HM_SPLITS;
     return (hm_evaluation){.job = job,
                            .model = model,
+                           .task = asked->task.given.count ? &asked->task : NULL,
                            .method = asked->method,
                            .ais = {asked->chains, asked->steps, job->seed},
                            .data = has_data ? &splits[asked->split] : NULL,
@@ -35,6 +37,8 @@ static bool is_exact(const hm_evaluation *evaluation) {
 static bool asks_for_path(const hm_evaluation *evaluation) { return strcmp(evaluation->method, "path") == 0; }
 
 static hm_status find_path(hm_arena *arena, const hm_evaluation *evaluation, hm_archive_path *found, hm_error *error) {
+    *found = (hm_archive_path){0};
+    if (evaluation->task) return HM_OK;
     const bool falls_back = strcmp(evaluation->method, "auto") == 0 && !is_exact(evaluation);
     const bool takes = (falls_back || asks_for_path(evaluation)) && hm_model_layer_with_lengths(evaluation->model) < 0;
     HM_TRY(hm_archive_path_find(arena, takes ? evaluation->archive : NULL, evaluation->update, found, error));
@@ -47,7 +51,24 @@ static hm_status find_path(hm_arena *arena, const hm_evaluation *evaluation, hm_
         evaluation->file);
 }
 
+static hm_status prepare_task(hm_arena *arena, const hm_evaluation *evaluation, hm_task *task, hm_error *error) {
+    return hm_task_prepare(arena, evaluation->job, evaluation->model, evaluation->data, evaluation->task, task, error);
+}
+
+/* Of the rows, and of a task on them. */
+static hm_status fingerprint_of(const hm_evaluation *evaluation, uint64_t *fingerprint, hm_error *error) {
+    *fingerprint = evaluation->data ? hm_dataset_fingerprint(evaluation->data) : 0;
+    if (!evaluation->task) return HM_OK;
+    hm_arena scratch = {0};
+    hm_task task;
+    const hm_status status = prepare_task(&scratch, evaluation, &task, error);
+    if (status == HM_OK) *fingerprint = hm_task_fingerprint(&task);
+    hm_arena_free(&scratch);
+    return status;
+}
+
 hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error) {
+    if (evaluation->task) return fingerprint_of(evaluation, &(uint64_t){0}, error);
     const char *method = evaluation->method;
     const hm_ais_settings *ais = &evaluation->ais;
     if (strcmp(method, "auto") != 0 && strcmp(method, "exact") != 0 && strcmp(method, "ais") != 0 &&
@@ -172,22 +193,33 @@ static hm_status compute_for_counts(const hm_context *context, hm_arena *arena, 
     return HM_OK;
 }
 
+static hm_status compute_for_task(const hm_context *context, hm_arena *arena, const hm_evaluation *evaluation,
+                                  json_t **result, hm_error *error) {
+    hm_task task;
+    HM_TRY(hm_agree(context, prepare_task(arena, evaluation, &task, error), error));
+    HM_TRY(hm_check_same_everywhere(context, hm_task_fingerprint(&task), "labels", error));
+    return hm_task_measure(context, arena, &task, evaluation->ais.seed, result, error);
+}
+
 /* DIRECTORY/DIGEST-METHOD-SETTINGS, to which .json is added for the result and .h5 for progress. */
 static hm_status stem_of(hm_arena *arena, const hm_evaluation *evaluation, const char **stem, hm_error *error) {
-    uint64_t digest = 0;
+    uint64_t digest = 0, fingerprint = 0;
     HM_TRY(hm_model_digest(evaluation->model, &digest, error));
+    HM_TRY(fingerprint_of(evaluation, &fingerprint, error));
     const hm_ais_settings *ais = &evaluation->ais;
-    const hm_dataset *data = evaluation->data;
-    const char *settings = hm_format(arena, "%s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64 " %d",
-                                     hm_version(), ais->chains, ais->steps, ais->seed, evaluation->job->data_seed,
-                                     data ? hm_dataset_fingerprint(data) : 0, evaluation->preprocessed);
+    const char *settings =
+        hm_format(arena, "%s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64 " %d", hm_version(), ais->chains,
+                  ais->steps, ais->seed, evaluation->job->data_seed, fingerprint, evaluation->preprocessed);
     hm_archive_path archive;
     HM_TRY(find_path(arena, evaluation, &archive, error));
     if (archive.path.count)
         settings = hm_format(arena, "%s %s %" PRIu64, settings, evaluation->method,
                              XXH3_64bits(archive.updates, (size_t)archive.path.count * sizeof *archive.updates));
     *stem = hm_format(arena, "%s/%016" PRIx64 "-%s-%016" PRIx64, evaluation->directory, digest,
-                      is_exact(evaluation) ? "exact" : "ais", XXH3_64bits(settings, strlen(settings)));
+                      evaluation->task       ? "task"
+                      : is_exact(evaluation) ? "exact"
+                                             : "ais",
+                      XXH3_64bits(settings, strlen(settings)));
     return hm_arena_check(arena, error);
 }
 
@@ -257,23 +289,27 @@ static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_eva
     bool known = *result;
     hm_cluster_broadcast(&context->cluster, &known, sizeof known);
     const char *progress_file = stem ? hm_format(arena, "%s.h5", stem) : NULL;
-    if (!known && hm_model_layer_with_lengths(evaluation->model) >= 0)
+    if (!known && evaluation->task)
+        HM_TRY(compute_for_task(context, arena, evaluation, result, error));
+    else if (!known && hm_model_layer_with_lengths(evaluation->model) >= 0)
         HM_TRY(compute_for_counts(context, arena, evaluation, progress_file, result, error));
     else if (!known)
         HM_TRY(compute(context, arena, evaluation, progress_file, result, error));
     json_object_set_new(*result, "model", hm_json_path(evaluation->file));
     json_object_set_new(*result, "update", json_integer(evaluation->update));
     if (evaluation->data) json_object_set_new(*result, "data", hm_json_path(evaluation->data_name));
-    HM_TRY(hm_on_root(context, hm_deliver(context, json_incref(*result), hm_describe_evaluation, error), error));
+    hm_describer *describe = evaluation->task ? hm_describe_task : hm_describe_evaluation;
+    HM_TRY(hm_on_root(context, hm_deliver(context, json_incref(*result), describe, error), error));
     return stem ? hm_on_root(context, keep_result(arena, *result, known, stem, error), error) : HM_OK;
 }
 
 hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *evaluation, json_t **result,
                             hm_error *error) {
     hm_arena arena = {0};
-    json_decref(*result);
-    *result = NULL;
-    const hm_status status = obtain(context, &arena, evaluation, result, error);
+    json_t *found = NULL;
+    const hm_status status = obtain(context, &arena, evaluation, &found, error);
+    json_decref(evaluation->task ? found : *result);
+    if (!evaluation->task) *result = found;
     hm_arena_free(&arena);
     return status;
 }

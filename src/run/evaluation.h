@@ -1,4 +1,4 @@
-/* log Z and likelihood of a model, kept in its run folder so that neither results nor progress are lost. */
+/* log Z and likelihood of a model, or a task, kept in its run folder so that neither results nor progress are lost. */
 #pragma once
 #include "data/dataset.h"
 #include "evaluate/ais.h"
@@ -8,9 +8,10 @@
 typedef struct {
     const hm_job *job;
     const hm_model *model;
-    const char *method; /* auto, exact, ais or path */
-    hm_ais_settings ais;
-    const hm_dataset *data; /* NULL for log Z alone */
+    const hm_job_task *task; /* or NULL */
+    const char *method;      /* without one: auto, exact, ais or path */
+    hm_ais_settings ais;     /* a task has only the seed */
+    const hm_dataset *data;  /* NULL for log Z alone */
     const char *data_name;
     bool preprocessed; /* its files were in the layers' own units */
     const char *file;  /* the model's */
@@ -25,7 +26,8 @@ hm_evaluation hm_evaluation_of_job(const hm_job *job, int index, const hm_model 
 HM_MUST_CHECK hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error);
 /* Local. Whether its directory has its result. */
 bool hm_evaluation_is_kept(const hm_evaluation *evaluation);
-/* Collective. Delivers the result of a checked evaluation, and on rank 0 replaces `*result` with it. */
+/* Collective. Delivers the result of a checked evaluation, and on rank 0 replaces `*result` with it, unless it is
+ * a task's. */
 HM_MUST_CHECK hm_status hm_evaluation_run(const hm_context *context, const hm_evaluation *evaluation, json_t **result,
                                           hm_error *error);
 

@@ -3,5 +3,5 @@ sources = files('archive_path.c', 'arrays.c',
   'inheritance.c', 'initial.c', 'inputs.c', 'keeper.c', 'layer_result.c', 'length_limits.c', 'lineage.c', 'lock.c',
   'migration.c', 'output.c', 'plan.c', 'request.c', 'residence.c', 'restart.c', 'saved.c', 'selection.c',
   'snapshot.c', 'splits.c', 'squeue.c', 'stage.c', 'stage_rules.c', 'commands/check.c', 'commands/convert.c', 'commands/evaluate.c',
-  'commands/couplings.c', 'commands/mutants.c', 'commands/recall.c',
+  'task.c', 'task_result.c', 'commands/couplings.c', 'commands/mutants.c', 'commands/recall.c',
   'commands/infer.c', 'commands/inspect.c', 'commands/sample.c', 'commands/score.c', 'commands/train.c')

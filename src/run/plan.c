@@ -71,7 +71,7 @@ static hm_status check_evaluations(const hm_training_plan *plan, hm_error *error
         const hm_job_evaluation *asked = &plan->job.evaluations[i];
         const hm_evaluation evaluation = hm_evaluation_of_job(&plan->job, i, &plan->model, plan->inputs.splits);
         hm_status status = hm_evaluation_check(&evaluation, error);
-        if (status == HM_OK && strcmp(asked->method, "path") == 0 && !will_archive(plan))
+        if (status == HM_OK && asked->method && strcmp(asked->method, "path") == 0 && !will_archive(plan))
             status = hm_fail(error, HM_BAD_INPUT,
                              "the method path needs `checkpoint.archive`, such as a twentieth of the updates");
         if (status == HM_OK) continue;

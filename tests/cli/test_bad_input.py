@@ -108,7 +108,7 @@ CASES = {
     "unknown_layer": ("infer done --split test --layer top -o out.npy", '"top"', "no layer"),
     "layer_is_given": ("infer done --split test --layer v -o out.npy", '"v"'),
     "no_output": ("sample done", "-o"),
-    "unknown_format": ("sample done -o out.txt", "out.txt", ".npy"),
+    "unknown_format": ("sample done -o out.doc", "out.doc", ".npy"),
     "output_in_no_folder": ("sample done -o lost/out.npy", "lost/out.npy", "No such file"),
     "output_over_the_data": ("infer done --data v=test.npy -o test.npy", "test.npy", "overwrite"),
     "output_over_the_model": ("sample done -o done/model.h5", "done/model.h5", "overwrite"),

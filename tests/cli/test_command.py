@@ -10,11 +10,12 @@ from support import MPIRUN, PATIENCE, PROGRAM, SOURCE
 
 # Each is shown to have an effect in test_queries.py or test_run_folder.py. A new option needs such a test too.
 ROWS = {"--data", "--preprocessed", "--split", "--at"}
+TASK = {"--given", "--target", "--metric", "--top", "--layer", "--labels"}
 OPTIONS = {
     "train": {"--stop-after", "--json"},
     "resume": {"--stop-after", "--json"},
-    "evaluate": ROWS | {"--method", "--chains", "--steps", "--seed", "--json"},
-    "infer": ROWS | {"--layer", "--output"},
+    "evaluate": ROWS | TASK | {"--method", "--chains", "--steps", "--seed", "--json"},
+    "infer": ROWS | {"--layer", "--top", "--output"},
     "score": ROWS | {"--output"},
     "sample": ROWS | {"--count", "--sweeps", "--temperatures", "--means", "--layer", "--seed", "--output"},
     "recall": ROWS | {"--output"},

@@ -138,6 +138,10 @@ TESTED_BY_NAME += [
 TESTED_BY_NAME += [f"{INPUT}.alphabet"]  # in test_states.py
 TESTED_BY_NAME += [f"{SAMPLER}.scouts"]  # in test_counts.py
 TESTED_BY_NAME += ["data.memory"]  # in test_streaming.py
+# test_tasks.py has these.
+TESTED_BY_NAME += [f"evaluate.0.{key}" for key in ("given", "target", "metric", "top", "layer", "labels")]
+TESTED_BY_NAME += [f"{INPUT}.role"]
+TESTED_BY_NAME += [f"{STEPS}.0.square_root"]  # in test_preprocessing.py
 # test_tracking.py has these.
 TESTED_BY_NAME += ["stages.0.patience", "monitor.pseudo_likelihood", "monitor.agreement"]
 # test_splits.py has these.

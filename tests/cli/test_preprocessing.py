@@ -51,6 +51,7 @@ STEPS = [
     ({"standardize": {"over": "all"}}, lambda t, x: (x - t.mean()) / t.std()),
     ("log_counts", lambda _, x: np.log1p(x)),
     ({"log_counts": {"round": True}}, lambda _, x: np.round(np.log1p(x))),
+    ("square_root", lambda _, x: np.sqrt(x)),
     ({"contrast": {"epsilon": 2}}, lambda _, x: centred(x) / np.sqrt(flat(x).var(1, keepdims=True) + 2)),
     ({"contrast": {"divide": False}}, lambda _, x: centred(x)),
     ({"mask": {"file": "mask.npy"}}, lambda _, x: x[:, INSIDE]),

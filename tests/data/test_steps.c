@@ -143,6 +143,14 @@ START_TEST(log_counts_is_log1p) {
     assert_fails(hm_pipeline_apply_to_values(pipeline, (hm_range){0, 1}, FLOATS(-1), 1, &error), HM_BAD_INPUT, "-1");
 }
 
+START_TEST(square_root_is_undone_from_zero_up) {
+    assert_ok(build("square_root", SHAPE(4)));
+    check_close(applied(FLOATS(0, 0.25F, 9, NAN), 1), FLOATS(0, 0.5F, 3, NAN), 4, 1e-7);
+    assert_values(undone(FLOATS(0, 0.5F, 3, -1), 1), 0, 0.25F, 9, 0);
+    float *out = NULL;
+    assert_fails(run(FLOATS(1, -2, 1, 1), 1, NULL, &out), HM_BAD_INPUT, "square_root: -2 is negative");
+}
+
 START_TEST(contrast_uses_the_row_alone) {
     const float rows[] = {NAN, 1e7F, 1e7F + 4, 0.1F, 0.1F, 0.1F, NAN, NAN, NAN};
     assert_ok(build("contrast", SHAPE(3)));
@@ -378,6 +386,7 @@ START_TEST(the_jacobian_is_that_of_the_kept_values) {
 void add_tests(TCase *tests) {
     tcase_add_test(tests, scale_and_binarize_keep_what_is_missing);
     tcase_add_test(tests, log_counts_is_log1p);
+    tcase_add_test(tests, square_root_is_undone_from_zero_up);
     tcase_add_test(tests, contrast_uses_the_row_alone);
     tcase_add_test(tests, standardize_copes_with_any_column);
     tcase_add_test(tests, standardize_does_not_depend_on_the_order_of_rows);

@@ -110,7 +110,7 @@ START_TEST(pictures_are_laid_out_by_shape) {
 END_TEST
 
 START_TEST(what_does_not_fit_is_refused_at_open) {
-    assert_fails(save("a.txt", NOISE, NULL), HM_BAD_INPUT, "one of .npy, .h5, .hdf5, .csv, .png");
+    assert_fails(save("a.doc", NOISE, NULL), HM_BAD_INPUT, "one of .npy, .h5, .hdf5, .csv, .png");
     assert_fails(save("a.png", (hm_result){.shape = {2, {1, 4}}}, NULL), HM_BAD_INPUT, "not pictures");
     assert_fails(save("a.png", (hm_result){.shape = {2, {0, 4}}, .white = 1}, NULL), HM_BAD_INPUT, "nothing to draw");
     assert_fails(save("a.png", (hm_result){.shape = {4, {1, 2, 2, 2}}, .white = 1}, NULL), HM_BAD_INPUT, "channels");

@@ -3,17 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-const hm_step_type *const hm_step_types[] = {&hm_step_scale,
-                                             &hm_step_binarize,
-                                             &hm_step_standardize,
-                                             &hm_step_log_counts,
-                                             &hm_step_contrast,
-                                             &hm_step_mask,
-                                             &hm_step_crop,
-                                             &hm_step_downsample,
-                                             &hm_step_patches,
-                                             &hm_step_whiten,
-                                             NULL};
+const hm_step_type *const hm_step_types[] = {&hm_step_scale,      &hm_step_binarize,    &hm_step_standardize,
+                                             &hm_step_log_counts, &hm_step_square_root, &hm_step_contrast,
+                                             &hm_step_mask,       &hm_step_crop,        &hm_step_downsample,
+                                             &hm_step_patches,    &hm_step_whiten,      NULL};
 
 double hm_step_only_picks(const hm_step *step, const float *kept) {
     (void)step, (void)kept;

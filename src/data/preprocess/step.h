@@ -75,7 +75,7 @@ typedef struct hm_step_type {
 
 extern const hm_step_type *const hm_step_types[];
 extern const hm_step_type hm_step_scale, hm_step_binarize, hm_step_standardize, hm_step_log_counts, hm_step_contrast,
-    hm_step_mask, hm_step_crop, hm_step_downsample, hm_step_patches, hm_step_whiten;
+    hm_step_mask, hm_step_crop, hm_step_downsample, hm_step_patches, hm_step_whiten, hm_step_square_root;
 /* Not in the table: from class indices to one-hot sites, a check of such sites, and from spins to bits. */
 extern const hm_step_type hm_step_classes, hm_step_one_hot, hm_step_spins;
 

@@ -4,22 +4,8 @@
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
-#include <string.h>
 
-#include "data/formulas.h"
 #include "data/writers/format.h"
-
-/* A line that starts with # could pass for a comment. */
-static void put_name(FILE *file, const char *name, const char *suffix) {
-    const bool quoted = strpbrk(name, ",;\"\t\r\n") || *name == '#';
-    if (quoted) fputc('"', file);
-    if (hm_is_like_a_formula(name)) fputc('\'', file);
-    for (const char *c = name; *c; c++) {
-        if (*c == '"') fputc('"', file);
-        fputc(*c, file);
-    }
-    fprintf(file, "%s%s", suffix, quoted ? "\"" : "");
-}
 
 static hm_status open_csv(hm_writer *writer, hm_error *error) {
     /* A program that uses the library may have asked for decimal commas. */
@@ -32,7 +18,7 @@ static hm_status open_csv(hm_writer *writer, hm_error *error) {
         char suffix[24] = "";
         if (!result->columns) snprintf(suffix, sizeof suffix, "_%" PRId64, column);
         fputc(',', writer->file);
-        put_name(writer->file, result->columns ? result->columns[column] : result->name, suffix);
+        hm_writer_put_text(writer, result->columns ? result->columns[column] : result->name, suffix, "");
     }
     fputc('\n', writer->file);
     return HM_OK;
@@ -50,14 +36,14 @@ static hm_status append(hm_writer *writer, const void *values, int64_t rows, hm_
     locale_t callers = uselocale(writer->state);
     for (int64_t row = 0; row < rows && !ferror(file); row++) {
         if (writer->result.ids.count)
-            put_name(file, hm_writer_id(writer, writer->rows_written + row), "");
+            hm_writer_put_text(writer, hm_writer_id(writer, writer->rows_written + row), "", "");
         else
             fprintf(file, "%" PRId64, writer->rows_written + row);
         for (int64_t column = 0; column < writer->columns; column++) {
             const double value = hm_writer_value(writer, values, row * writer->columns + column);
             putc_unlocked(',', file);
             if (is_word(&writer->result, column)) {
-                put_name(file, writer->result.words.items[(int)value], "");
+                hm_writer_put_text(writer, writer->result.words.items[(int)value], "", "");
             } else if (value == 1 ||
                        (value == 0 && !signbit(value))) { /* samples are mostly these, and printf is slow */
                 putc_unlocked('0' + (int)value, file);

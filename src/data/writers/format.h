@@ -17,7 +17,8 @@ typedef struct {
     void (*close)(hm_writer *writer);
 } hm_writer_format;
 
-extern const hm_writer_format hm_writer_npy, hm_writer_hdf5, hm_writer_csv, hm_writer_png, hm_writer_fasta;
+extern const hm_writer_format hm_writer_npy, hm_writer_hdf5, hm_writer_csv, hm_writer_png, hm_writer_fasta,
+    hm_writer_words;
 
 struct hm_writer {
     hm_arena arena;
@@ -32,6 +33,9 @@ struct hm_writer {
 
 /* Opens `file`. The format only writes to it: writer.c checks it after each of the format's calls, and publishes it. */
 HM_MUST_CHECK hm_status hm_writer_create_file(hm_writer *writer, hm_error *error);
+
+/* Writes a user's text as one cell, which no spreadsheet runs: in quotes if it has a table's separators, or these. */
+void hm_writer_put_text(const hm_writer *writer, const char *text, const char *suffix, const char *separators);
 
 static inline double hm_writer_value(const hm_writer *writer, const void *values, int64_t index) {
     return writer->result.type == HM_FLOAT32 ? ((const float *)values)[index] : ((const double *)values)[index];

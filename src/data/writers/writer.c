@@ -3,14 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/formulas.h"
 #include "data/writers/format.h"
 
 static const struct {
     const char *extension;
     const hm_writer_format *format;
-} FORMATS[] = {{".npy", &hm_writer_npy}, {".h5", &hm_writer_hdf5}, {".hdf5", &hm_writer_hdf5},
-               {".csv", &hm_writer_csv}, {".png", &hm_writer_png}, {".fasta", &hm_writer_fasta},
-               {".fa", &hm_writer_fasta}};
+} FORMATS[] = {{".npy", &hm_writer_npy},  {".h5", &hm_writer_hdf5},  {".hdf5", &hm_writer_hdf5},
+               {".csv", &hm_writer_csv},  {".png", &hm_writer_png},  {".fasta", &hm_writer_fasta},
+               {".fa", &hm_writer_fasta}, {".txt", &hm_writer_words}};
 
 static hm_status cannot_write(const hm_writer *writer, hm_error *error) {
     return hm_fail(error, HM_FAILED, "%s: cannot write: %s", writer->path, strerror(errno));
@@ -26,6 +27,20 @@ hm_status hm_writer_create_file(hm_writer *writer, hm_error *error) {
     writer->file = fopen(writer->draft.draft, "wbe");
     return writer->file ? HM_OK : cannot_write(writer, error);
 }
+
+/* A line that starts with # could pass for a comment. */
+void hm_writer_put_text(const hm_writer *writer, const char *text, const char *suffix, const char *separators) {
+    const bool quoted = strpbrk(text, ",;\"\t\r\n") || strpbrk(text, separators) || *text == '#';
+    if (quoted) fputc('"', writer->file);
+    if (hm_is_like_a_formula(text)) fputc('\'', writer->file);
+    for (const char *c = text; *c; c++) {
+        if (*c == '"') fputc('"', writer->file);
+        fputc(*c, writer->file);
+    }
+    fprintf(writer->file, "%s%s", suffix, quoted ? "\"" : "");
+}
+
+bool hm_is_file_of_words(const char *path) { return path && hm_ends_with(path, ".txt"); }
 
 static hm_status open_by_name(hm_writer *writer, const char *path, hm_error *error) {
     const hm_result *result = &writer->result;

@@ -122,8 +122,11 @@ static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sam
         return hm_fail(error, HM_BAD_INPUT, "a sample given whole rows is exact, and takes no --sweeps");
     if (data && !self.sweeps) self.sweeps = HM_SETTLING_SWEEPS + HM_AVERAGED_SWEEPS;
     HM_TRY(hm_saved_target(saved, options->layer, hm_other_side(self.given), &self.layer, error));
-    self.result = hm_layer_result_new(&saved->arena, &saved->model.layers[self.layer], data, count * rows, HM_SLAB_ROWS,
-                                      !(options->means && saved->model.layers[self.layer].units->are_grouped));
+    const hm_layer *layer = &saved->model.layers[self.layer];
+    const bool counts_words = hm_is_file_of_words(output) && !options->means && layer->units->form != HM_REALS;
+    self.result = hm_layer_result_new(&saved->arena, layer, data, count * rows, HM_SLAB_ROWS,
+                                      layer->units->are_grouped ? !options->means : !counts_words);
+    self.result.result.counts_columns = counts_words && self.result.result.columns && !layer->units->are_grouped;
     self.producer = (hm_producer){"sample", self.result.result, data ? produce_conditioned : produce_free};
     self.batch = hm_batch_new(&saved->arena, &saved->model, data, HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS});
     if (data) self.loader = hm_loader_new(&saved->arena, data, HM_SLAB_ROWS);
