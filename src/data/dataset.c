@@ -58,6 +58,33 @@ bool hm_dataset_has_gaps(const hm_dataset *data, int layer) {
     return false;
 }
 
+static bool has_any(const hm_dataset *data, const bool *wanted, int64_t row) {
+    for (int layer = 0; layer < data->layer_count; layer++)
+        if (wanted[layer] && data->matrices[layer] &&
+            (!may_have_gaps(data, layer) || gap_count(data, layer, row) < data->matrices[layer]->encoding.columns))
+            return true;
+    return false;
+}
+
+hm_dataset hm_dataset_having(hm_arena *arena, const hm_dataset *data, const bool *wanted) {
+    const int64_t patches = patches_of(data);
+    hm_dataset chosen = *data;
+    chosen.rows = 0;
+    for (int64_t row = 0; row < data->rows; row += patches) chosen.rows += has_any(data, wanted, row) * patches;
+    if (chosen.rows == data->rows) return chosen;
+    int64_t *subset = HM_NEW(arena, int64_t, chosen.rows / patches);
+    double *before = data->weights_before ? HM_NEW(arena, double, chosen.rows + 1) : NULL;
+    for (int64_t row = 0, at = 0; !arena->failed && row < data->rows; row++) {
+        if (!has_any(data, wanted, row / patches * patches)) continue;
+        subset[at / patches] = hm_dataset_record(data, row);
+        if (before) before[at + 1] = before[at] + data->weights_before[row + 1] - data->weights_before[row];
+        at++;
+    }
+    chosen.subset = subset;
+    chosen.weights_before = before;
+    return chosen;
+}
+
 int hm_dataset_layer_of_probabilities(const hm_dataset *data) {
     for (int layer = 0; data->rows && layer < data->layer_count; layer++) {
         const hm_matrix *matrix = data->matrices[layer];

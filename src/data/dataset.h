@@ -40,6 +40,8 @@ uint64_t hm_dataset_fingerprint(const hm_dataset *data);
 /* Of a layer that has data: whether every value that is present is 0 or 1, and whether any value or row is missing. */
 bool hm_dataset_is_binary(const hm_dataset *data, int layer);
 bool hm_dataset_has_gaps(const hm_dataset *data, int layer);
+/* The records that have a value in any of the layers that are `wanted`. Only allocates where some have none. */
+hm_dataset hm_dataset_having(hm_arena *arena, const hm_dataset *data, const bool *wanted);
 /* The first layer that takes 0 to 1, and whose rows are probabilities and stay so; or -1. */
 int hm_dataset_layer_of_probabilities(const hm_dataset *data);
 

@@ -12,7 +12,7 @@ static hm_status sum_exactly(hm_arena *arena, const hm_cluster *cluster, hm_supe
                              hm_count_likelihood *self, hm_error *error) {
     double *values = HM_NEW(arena, double, self->lengths.count);
     HM_TRY(hm_cluster_agree(cluster, hm_arena_check(arena, error), error));
-    HM_TRY(hm_exact_log_z_by_length(cluster, self->model, &self->lengths, supervisor, values, error));
+    HM_TRY(hm_exact_log_z_by_length(cluster, hm_model_machine(self->model), &self->lengths, supervisor, values, error));
     for (int64_t i = 0; i < self->lengths.count; i++)
         self->estimates[i] = (hm_estimate){.value = values[i], .low = values[i], .high = values[i]};
     return HM_OK;
@@ -25,8 +25,8 @@ static hm_status anneal(hm_arena *arena, const hm_cluster *cluster, hm_superviso
     if (flips.units)
         return hm_anneal_length(cluster, self->model, &flips, self->data, &self->lengths, self->ais, supervisor,
                                 self->estimates, error);
-    return hm_anneal_each_length(arena, cluster, self->model, self->data, log_weights, &self->lengths, self->ais,
-                                 supervisor, self->estimates, error);
+    return hm_anneal_each_length(arena, cluster, hm_model_machine(self->model), self->data, log_weights, &self->lengths,
+                                 self->ais, supervisor, self->estimates, error);
 }
 
 /* The lengths' errors may all have one sign, so the ends of their intervals are averaged too. */

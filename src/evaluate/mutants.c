@@ -8,8 +8,8 @@ hm_mutator hm_mutator_new(hm_arena *arena, const hm_model *model, const hm_datas
 
 /* `number` counts the mutants of this row. */
 static hm_mutant mutate(hm_mutator *self, int64_t row, int64_t number) {
-    const int64_t states = self->scorer.batch.model->layers[self->layer].states;
-    hm_buffer *state = &self->scorer.batch.layers[self->layer].state;
+    const int64_t states = hm_scorer_rows(&self->scorer)->model->layers[self->layer].states;
+    hm_buffer *state = &hm_scorer_rows(&self->scorer)->layers[self->layer].state;
     hm_mutant mutant = {.site = (int)(number / (states - 1)), .to = (int)(number % (states - 1))};
     float *site = self->row + mutant.site * states;
     hm_buffer_read(state, (hm_range){row, 1}, self->row);
@@ -23,15 +23,15 @@ static hm_mutant mutate(hm_mutator *self, int64_t row, int64_t number) {
 
 hm_status hm_mutator_run(hm_mutator *self, hm_range numbers, hm_mutant *mutants, hm_error *error) {
     hm_scorer *scorer = &self->scorer;
-    const int64_t per_row = hm_mutants_of_a_row(&scorer->batch.model->layers[self->layer]);
+    const int64_t per_row = hm_mutants_of_a_row(&hm_scorer_rows(scorer)->model->layers[self->layer]);
     double before[HM_SLAB_ROWS], after[HM_SLAB_ROWS];
     hm_batch_move(&scorer->batch, numbers);
     for (int64_t r = 0; r < numbers.count; r++) scorer->loader.rows[r] = (numbers.first + r) / per_row;
     HM_TRY(hm_loader_fetch(&scorer->loader, numbers.count, error));
     hm_batch_load(&scorer->batch, &scorer->loader, scorer->key);
-    hm_weigh_inputs(&scorer->batch, scorer->mean_field, scorer->totals, before);
+    hm_scorer_weigh(scorer, before);
     for (int64_t r = 0; r < numbers.count; r++) mutants[r] = mutate(self, r, (numbers.first + r) % per_row);
-    hm_weigh_inputs(&scorer->batch, scorer->mean_field, scorer->totals, after);
+    hm_scorer_weigh(scorer, after);
     for (int64_t r = 0; r < numbers.count; r++) mutants[r].change = after[r] - before[r];
     return HM_OK;
 }

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "infer/directed.h"
+
 hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, int64_t data_seed) {
     hm_scorer scorer = {
-        .batch = hm_batch_new(arena, model, data, HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS}),
+        .batch = hm_batch_new(arena, hm_model_machine(model), data, HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS}),
         .loader = hm_loader_new(arena, data, HM_SLAB_ROWS),
         .totals = hm_totals_new(arena, HM_SLAB_ROWS, hm_model_widest_layer(model)),
         .key = hm_key_new(data_seed, HM_FOR_EVALUATING),
@@ -13,12 +15,19 @@ hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset
     return scorer;
 }
 
+void hm_scorer_weigh(hm_scorer *scorer, double *values) {
+    if (scorer->batch.source)
+        hm_belief_bounds(&scorer->batch, hm_key_at(scorer->key, -2), scorer->totals, values);
+    else
+        hm_weigh_inputs(&scorer->batch, scorer->mean_field, scorer->totals, values);
+}
+
 hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_error *error) {
     HM_TRY(hm_batch_load_range(&scorer->batch, &scorer->loader, rows, scorer->key, error));
-    hm_weigh_inputs(&scorer->batch, scorer->mean_field, scorer->totals, values);
+    hm_scorer_weigh(scorer, values);
     for (int64_t r = 0; r < rows.count; r++) {
         if (isnan(values[r])) values[r] = -INFINITY; /* an overflow must not pass for a gap */
-        if (hm_batch_row_has_gaps(&scorer->batch, r)) values[r] = NAN;
+        if (hm_batch_row_has_gaps(hm_scorer_rows(scorer), r)) values[r] = NAN;
     }
     return HM_OK;
 }

@@ -9,14 +9,20 @@
 enum { HM_SLAB_ROWS = 256 };
 
 typedef struct {
-    hm_batch batch;
-    hm_mean_field *mean_field; /* NULL unless the weights are bounds */
+    hm_batch batch;            /* of the model, or of a belief network's top */
+    hm_mean_field *mean_field; /* or NULL */
     hm_loader loader;
     hm_totals *totals;
     hm_key key; /* for data that is binarized by sampling: a row gets the same draw in every evaluation */
 } hm_scorer;
 
 hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, int64_t data_seed);
+/* The model's own rows. */
+static inline hm_batch *hm_scorer_rows(hm_scorer *scorer) {
+    return scorer->batch.source ? scorer->batch.source : &scorer->batch;
+}
+/* Local. Minus the free energy of those, as they are now. */
+void hm_scorer_weigh(hm_scorer *scorer, double *values);
 /* Local. Minus the free energy of at most HM_SLAB_ROWS rows; NaN for a row that lacks a value. */
 HM_MUST_CHECK hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_error *error);
 

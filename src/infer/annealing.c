@@ -29,20 +29,6 @@ void hm_anneal(hm_batch *chains, const hm_base *base, int64_t steps, hm_key key)
         hm_anneal_step(chains, base, 0, (float)((double)step / (double)steps), hm_key_at(key, step), NULL);
 }
 
-static void describe_chains(const hm_batch *chains, int index, float *row, hm_column *columns) {
-    const hm_layer *layer = &chains->model->layers[index];
-    const hm_buffer values = hm_as_data(chains->layers[index].state);
-    for (int64_t i = 0; i < layer->size; i++) columns[i] = (hm_column){.count = FITTING_CHAINS};
-    for (int64_t r = 0; r < FITTING_CHAINS; r++) {
-        hm_layer_read(layer, &values, (hm_range){r, 1}, row);
-        for (int64_t i = 0; i < layer->size; i++) {
-            columns[i].mean += (double)row[i] / FITTING_CHAINS;
-            columns[i].variance += (double)row[i] * row[i] / FITTING_CHAINS;
-        }
-    }
-    for (int64_t i = 0; i < layer->size; i++) columns[i].variance -= columns[i].mean * columns[i].mean;
-}
-
 static void find_gap(hm_base *base, const hm_model *model, int layer) {
     hm_own_blend(&base->gaps[layer], 0, &model->layers[layer].own, 1);
     hm_own_blend(&base->gaps[layer], 1, &base->terms[layer], -1);
@@ -71,6 +57,7 @@ static bool has_weights(const hm_model *model) {
 }
 
 static bool covers_inputs(const hm_model *model, const hm_dataset *data) {
+    if (model->source) return false;
     for (int i = 0; data && data->rows && i < model->layer_count; i++)
         if (model->layers[i].side == HM_VISIBLE && !data->matrices[i]) return false;
     return data && data->rows;
@@ -98,7 +85,7 @@ static hm_status fit(hm_arena *scratch, const hm_model *model, const hm_dataset 
         } else if (layer->data_mean.data) {
             hm_own_blend(&base->terms[i], 0, &layer->independent, 1);
         } else if (layer->side == HM_VISIBLE) {
-            if (samples) describe_chains(&chains, i, row, columns);
+            if (samples) hm_batch_describe(&chains, i, row, columns);
             if (!samples) HM_TRY(hm_dataset_describe(data, i, columns, error));
             hm_layer_fit_own(layer, columns, &base->terms[i]);
         }

@@ -1,6 +1,5 @@
 #include "infer/batch.h"
 
-#include "data/shuffle.h"
 #include "kernel/lateral.h"
 
 enum { SETTLING_UPDATES = 10 };
@@ -14,20 +13,26 @@ static hm_input *add_input(hm_arena *arena, hm_batch *batch, const hm_connection
                connection->type->input_new(arena, connection->weights, direction, &from->state);
 }
 
-static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int index, const hm_dataset *data,
-                                hm_batch_use use, int64_t rows) {
-    const hm_layer *layer = &model->layers[index];
-    const hm_form drawn = layer->units->form,
-                  graded = use == HM_FOR_STATISTICS && drawn != HM_REALS ? HM_FRACTIONS : HM_REALS;
+static hm_form graded_form(const hm_layer *layer, hm_batch_use use) {
+    return use == HM_FOR_STATISTICS && layer->units->form != HM_REALS ? HM_FRACTIONS : HM_REALS;
+}
+
+/* Whether the layer's states may lie between those that it can draw. */
+static bool is_graded(const hm_layer *layer, const hm_dataset *data, int index, hm_batch_use use) {
     const hm_matrix *matrix = data ? data->matrices[index] : NULL;
-    const bool has_probabilities =
-        matrix && hm_is_of_probabilities(hm_layer_domain(layer)) && !hm_dataset_is_binary(data, index);
+    if (!matrix || !hm_is_of_probabilities(hm_layer_domain(layer)) || hm_dataset_is_binary(data, index))
+        return use == HM_FOR_SPELLING;
     /* Lateral sweeps start from bits. */
-    const bool is_swept = layer->lateral && matrix && (use == HM_FOR_STATISTICS || hm_dataset_has_gaps(data, index));
-    const bool is_graded =
-        use == HM_FOR_SPELLING || (has_probabilities && !is_swept && (!matrix->draws || use == HM_FOR_FEATURES));
+    if (layer->lateral && (use == HM_FOR_STATISTICS || hm_dataset_has_gaps(data, index))) return false;
+    return !matrix->draws || use == HM_FOR_FEATURES;
+}
+
+static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int index, hm_form shown, hm_batch_use use,
+                                int64_t rows) {
+    const hm_layer *layer = &model->layers[index];
+    const hm_form drawn = layer->units->form, graded = graded_form(layer, use);
     hm_batch_layer made = {
-        .state = hm_buffer_new(arena, is_graded ? graded : drawn, rows, layer->size),
+        .state = hm_buffer_new(arena, shown, rows, layer->size),
         .mean = hm_buffer_new(arena, graded, rows, layer->size),
         .scratch = hm_scratch_new(arena, layer->units->formula, rows, layer->size),
         .inputs = HM_NEW(arena, hm_input *, model->connection_count),
@@ -41,21 +46,50 @@ static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int inde
     return made;
 }
 
-hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use, hm_range rows) {
+static void add_layers(hm_arena *arena, hm_batch *batch, const hm_dataset *data, hm_batch_use use, bool by_means) {
+    const hm_model *model = batch->model;
+    for (int i = 0; i < model->layer_count; i++) {
+        const hm_layer *layer = &model->layers[i];
+        const hm_form graded = graded_form(layer, use);
+        /* A fraction of the trials is not what a binomial unit shows. */
+        const bool shows_means =
+            by_means && layer->is_middle && !data->matrices[i] && !(layer->units->have_ways && graded == HM_FRACTIONS);
+        hm_form shown = shows_means || (!model->source && is_graded(layer, data, i, use)) ? graded : layer->units->form;
+        if (model->source && use == HM_FOR_SPELLING)
+            shown = graded;
+        else if (model->source && layer->side == HM_VISIBLE)
+            shown = batch->source->layers[model->origins[i]].state.form;
+        batch->layers[i] = layer_new(arena, model, i, shown, use, batch->rows.count);
+        batch->layers[i].shows_means = shows_means;
+    }
+}
+
+static hm_batch batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use,
+                          hm_range rows, bool by_means) {
     const bool has_reals = hm_model_is_continuous(model, HM_VISIBLE) || hm_model_is_continuous(model, HM_HIDDEN);
     hm_batch batch = {model, rows, HM_NEW(arena, hm_batch_layer, model->layer_count),
                       HM_NEW(arena, hm_input *, model->connection_count),
-                      .unrounded = has_reals && use != HM_FOR_STATISTICS};
+                      .unrounded = (has_reals || model->directed) && use != HM_FOR_STATISTICS};
     const int counted = hm_model_layer_with_lengths(model);
     if (counted >= 0) batch.lengths = hm_buffer_new(arena, HM_REALS, 1, rows.count);
     if (batch.lengths.data) hm_buffer_fill(&batch.lengths, (float)hm_layer_median_length(&model->layers[counted]));
-    if (!batch.layers || !batch.upward) return batch;
-    for (int i = 0; i < model->layer_count; i++) batch.layers[i] = layer_new(arena, model, i, data, use, rows.count);
+    batch.source = model->source ? HM_NEW(arena, hm_batch, 1) : NULL;
+    if (batch.source) *batch.source = batch_new(arena, model->source, data, use, rows, data && model->by_means);
+    if (!batch.layers || !batch.upward || (model->source && (!batch.source || !batch.source->layers)))
+        return (hm_batch){model, .rows = rows};
+    add_layers(arena, &batch, data, use, by_means);
     for (int i = 0; i < model->connection_count; i++) {
-        batch.upward[i] = add_input(arena, &batch, &model->connections[i], HM_UPWARD);
-        if (!hm_is_lateral(&model->connections[i])) add_input(arena, &batch, &model->connections[i], HM_DOWNWARD);
+        const hm_connection *connection = &model->connections[i];
+        batch.upward[i] = add_input(arena, &batch, connection, HM_UPWARD);
+        if (hm_is_lateral(connection)) continue;
+        batch.layers[connection->upper].from_below++;
+        add_input(arena, &batch, connection, HM_DOWNWARD);
     }
     return batch;
+}
+
+hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use, hm_range rows) {
+    return batch_new(arena, model, data, use, rows, data && model->directed && use == HM_FOR_FEATURES);
 }
 
 void hm_batch_move(hm_batch *batch, hm_range rows) {
@@ -64,6 +98,7 @@ void hm_batch_move(hm_batch *batch, hm_range rows) {
         each->state.rows = each->mean.rows = each->gaps.rows = each->spare.rows = rows.count;
         for (int k = 0; k < HM_MOST_TERMS - 1; k++) each->moments[k].rows = rows.count;
     }
+    if (batch->source) hm_batch_move(batch->source, rows);
 }
 
 hm_layer_update hm_batch_plain_update(hm_batch *batch, int index) {
@@ -100,61 +135,6 @@ void hm_batch_draw_lengths(hm_batch *batch, hm_key key) {
     }
 }
 
-static void draw_independent(hm_batch *batch, int index, hm_key key, hm_buffer *draws) {
-    const hm_layer *layer = &batch->model->layers[index];
-    hm_layer_update update = hm_batch_plain_update(batch, index);
-    if (layer->data_mean.data) update.own = layer->independent.terms;
-    update.noise = (hm_noise){hm_key_at(key, 0), batch->rows.first};
-    update.draws = draws;
-    hm_kernel_update(&update);
-}
-
-static void load_layer(hm_batch *batch, int index, hm_loader *loader, hm_key key) {
-    const hm_layer *layer = &batch->model->layers[index];
-    hm_batch_layer *states = &batch->layers[index];
-    const bool given = loader->data->matrices[index];
-    states->has_gaps = !given || hm_dataset_has_gaps(loader->data, index);
-    hm_buffer data = hm_as_data(states->state);
-    if (given)
-        hm_loader_load(loader, index, (hm_noise){key, batch->rows.first}, &data,
-                       states->has_gaps ? &states->gaps : NULL);
-    else
-        hm_buffer_fill(&states->gaps, 1);
-    if (given && layer->units->have_deviation) hm_kernel_scale_columns(&states->state, &layer->deviation, true);
-    if (layer->units->have_lengths)
-        hm_kernel_sum_rows(&states->state, states->has_gaps ? &states->gaps : NULL,
-                           (float)hm_layer_median_length(layer), &batch->lengths);
-    if (!states->has_gaps) return;
-    draw_independent(batch, index, key, &states->spare);
-    hm_kernel_merge(&states->state, &states->spare, &states->gaps, true);
-}
-
-void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key) {
-    const hm_model *model = batch->model;
-    int first = 0;
-    while (!loader->data->matrices[first]) first++;
-    for (int i = 0; i < model->layer_count; i++)
-        if (model->layers[i].side == model->layers[first].side)
-            load_layer(batch, i, loader, hm_key_at(key, i));
-        else if (!hm_model_is_restricted(model))
-            draw_independent(batch, i, hm_key_at(key, i), &batch->layers[i].state);
-}
-
-hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key, hm_error *error) {
-    hm_batch_move(batch, rows);
-    for (int64_t r = 0; r < rows.count; r++) loader->rows[r] = rows.first + r;
-    HM_TRY(hm_loader_fetch(loader, rows.count, error));
-    hm_batch_load(batch, loader, key);
-    return HM_OK;
-}
-
-hm_status hm_batch_load_any(hm_batch *batch, hm_loader *loader, hm_key key, hm_error *error) {
-    hm_shuffle(hm_key_at(key, 0), loader->data->rows, loader->data->weights_before, batch->rows, loader->rows);
-    HM_TRY(hm_loader_fetch(loader, batch->rows.count, error));
-    hm_batch_load(batch, loader, hm_key_at(key, 1));
-    return HM_OK;
-}
-
 /* Takes the draws of an update, and leaves the rest of it. */
 static int64_t sweep_sites(hm_batch *batch, int index, const hm_pass *pass, hm_layer_update *update) {
     hm_batch_layer *states = &batch->layers[index];
@@ -185,6 +165,7 @@ static int64_t update_layer(hm_batch *batch, int index, const hm_pass *pass) {
         update.beta = 1 / (1 - batch->dropout);
         update.base = drops ? NULL : update.own;
     }
+    if (batch->model->layers[index].doubled) update.beta = 2;
     update.unrounded = pass->unrounded || batch->unrounded;
     update.repeats = pass->repeats;
     update.noise = (hm_noise){hm_key_at(pass->key, index), batch->rows.first};
@@ -230,6 +211,21 @@ void hm_batch_settle_hidden(hm_batch *batch, hm_key key) {
 void hm_batch_complete(hm_batch *batch, hm_key key) {
     if (!hm_model_has_free_energy(batch->model))
         hm_batch_update(batch, HM_SUMMED, &(hm_pass){.draws = true, .key = key});
+}
+
+void hm_batch_describe(const hm_batch *batch, int index, float *row, hm_column *columns) {
+    const hm_layer *layer = &batch->model->layers[index];
+    const hm_buffer values = hm_as_data(batch->layers[index].state);
+    const double count = (double)batch->rows.count;
+    for (int64_t i = 0; i < layer->size; i++) columns[i] = (hm_column){.count = count};
+    for (int64_t r = 0; r < batch->rows.count; r++) {
+        hm_layer_read(layer, &values, (hm_range){r, 1}, row);
+        for (int64_t i = 0; i < layer->size; i++) {
+            columns[i].mean += (double)row[i] / count;
+            columns[i].variance += (double)row[i] * row[i] / count;
+        }
+    }
+    for (int64_t i = 0; i < layer->size; i++) columns[i].variance -= columns[i].mean * columns[i].mean;
 }
 
 bool hm_batch_row_has_gaps(const hm_batch *batch, int64_t row) {

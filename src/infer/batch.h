@@ -10,22 +10,24 @@ typedef struct {
     hm_buffer moments[HM_MOST_TERMS - 1]; /* the means of further features, where a gradient needs them */
     hm_buffer scratch;
     hm_input **inputs;
-    int input_count;
-    bool has_gaps;    /* the rows that were loaded may lack values */
-    hm_buffer gaps;   /* bits: those values, or the hidden units that are dropped */
-    hm_buffer spare;  /* draws, of which only those for the gaps are kept */
-    hm_buffer fields; /* scratch, unless the model is restricted */
-    hm_buffer room;   /* for the sweeps of a lateral layer */
+    int input_count, from_below; /* those come first */
+    bool shows_means;            /* upward passes leave its means as its state */
+    bool has_gaps;               /* the rows that were loaded may lack values */
+    hm_buffer gaps;              /* bits: those values, or the hidden units that are dropped */
+    hm_buffer spare;             /* draws, of which only those for the gaps are kept */
+    hm_buffer fields;            /* scratch, unless the model is restricted */
+    hm_buffer room;              /* for the sweeps of a lateral layer */
 } hm_batch_layer;
 
-typedef struct {
+typedef struct hm_batch {
     const hm_model *model;
     hm_range rows; /* global rows, which choose the random numbers */
     hm_batch_layer *layers;
-    hm_input **upward; /* by connection: its input to the upper layer */
-    hm_buffer lengths; /* by row, if a layer has them: from the rows that were loaded, and otherwise the median */
-    float dropout;     /* see hm_batch_drop */
-    bool unrounded;    /* reals go up through the stored weights, so a chain must come down through those too */
+    hm_input **upward;       /* by connection: its input to the upper layer */
+    hm_buffer lengths;       /* by row, if a layer has them: from the rows that were loaded, and otherwise the median */
+    float dropout;           /* see hm_batch_drop */
+    bool unrounded;          /* reals go up through the stored weights, so a chain must come down through those too */
+    struct hm_batch *source; /* of a view: the same rows in its source, through which they are loaded */
 } hm_batch;
 
 /* What a batch is for, which decides how it keeps values that are not draws. */
@@ -43,6 +45,8 @@ void hm_batch_move(hm_batch *batch, hm_range rows);
 /* Loads the loader's ready rows into a side. What they lack, whole layers too, is drawn from independent units.
  * So is the other side, unless the model is restricted. */
 void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key);
+/* Gives the inputs of a view the states that its source has. */
+void hm_batch_take_from_source(hm_batch *batch);
 /* Moves the batch to these rows of the data, and loads them. */
 HM_MUST_CHECK hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key,
                                             hm_error *error);
@@ -87,6 +91,8 @@ void hm_batch_sweep(hm_batch *batch, hm_side last, int64_t sweeps, hm_key key, b
 void hm_batch_settle_hidden(hm_batch *batch, hm_key key);
 /* Draws the summed layers where the hidden ones that are kept will read them. */
 void hm_batch_complete(hm_batch *batch, hm_key key);
+/* The columns of a layer's states, as data would give them. `row` has room for one. */
+void hm_batch_describe(const hm_batch *batch, int index, float *row, hm_column *columns);
 /* Whether a loaded row lacks a value, and whether any does. */
 bool hm_batch_row_has_gaps(const hm_batch *batch, int64_t row);
 bool hm_batch_has_gaps(const hm_batch *batch);

@@ -1,7 +1,13 @@
 #include "infer/conditional.h"
 
+#include "infer/directed.h"
+
 /* One sweep that leaves the layer's means, which for a value that was given are that value. */
 static void sweep_with_means(hm_batch *batch, hm_side given, int layer, hm_key key) {
+    if (batch->model->directed) {
+        hm_belief_sweep(batch, given, layer, key);
+        return;
+    }
     const bool is_given = batch->model->layers[layer].side == given;
     hm_batch_layer *states = &batch->layers[layer];
     hm_batch_update(batch, hm_other_side(given),
@@ -12,16 +18,22 @@ static void sweep_with_means(hm_batch *batch, hm_side given, int layer, hm_key k
 }
 
 static bool needs_chains(const hm_batch *batch, hm_side given) {
-    return hm_model_has_inner(batch->model, hm_other_side(given)) || hm_batch_has_gaps(batch);
+    return !hm_model_is_one_pass(batch->model, given) || hm_batch_has_gaps(batch);
+}
+
+static void settle(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key) {
+    if (!batch->model->directed) hm_batch_sweep_given(batch, given, sweeps, key);
+    for (int64_t sweep = 0; batch->model->directed && given == HM_VISIBLE && sweep < sweeps; sweep++)
+        hm_belief_sweep(batch, given, -1, hm_key_at(key, sweep));
 }
 
 const hm_buffer *hm_conditional_means(hm_batch *batch, hm_side given, int layer, hm_key key, hm_buffer *average) {
     const bool chains = needs_chains(batch, given);
-    if (batch->model->layers[layer].side != given && !chains) {
+    if (batch->model->layers[layer].side != given && !chains && !batch->model->directed) {
         hm_batch_update(batch, hm_other_side(given), &(hm_pass){.means = true, .unrounded = true});
         return &batch->layers[layer].mean;
     }
-    if (chains) hm_batch_sweep_given(batch, given, HM_SETTLING_SWEEPS, hm_key_at(key, 0));
+    if (chains) settle(batch, given, HM_SETTLING_SWEEPS, hm_key_at(key, 0));
     for (int64_t sweep = 1; sweep <= (chains ? HM_AVERAGED_SWEEPS : 1); sweep++) {
         sweep_with_means(batch, given, layer, hm_key_at(key, sweep));
         hm_kernel_average(average, &batch->layers[layer].mean, sweep);
@@ -30,6 +42,6 @@ const hm_buffer *hm_conditional_means(hm_batch *batch, hm_side given, int layer,
 }
 
 void hm_conditional_draw(hm_batch *batch, hm_side given, int layer, int64_t sweeps, hm_key key) {
-    if (needs_chains(batch, given)) hm_batch_sweep_given(batch, given, sweeps - 1, hm_key_at(key, -1));
+    if (needs_chains(batch, given)) settle(batch, given, sweeps - 1, hm_key_at(key, -1));
     sweep_with_means(batch, given, layer, key);
 }

@@ -31,13 +31,16 @@ hm_predictor *hm_predictor_new(hm_arena *arena, const hm_model *model, const hm_
                            .key = hm_key_new(seed, HM_FOR_FILLING),
                            .given = given,
                            .layer = layer};
-    const bool lacks = lacks_values(model, data, given), joined = hm_model_has_inner(model, hm_other_side(given));
-    if (given == HM_VISIBLE && !lacks) self->mean_field = hm_mean_field_new(arena, &self->batch, HM_FOR_FEATURES);
+    const bool lacks = lacks_values(model, data, given), joined = !hm_model_is_one_pass(model, given);
+    if (given == HM_VISIBLE && !lacks && !model->directed)
+        self->mean_field = hm_mean_field_new(arena, &self->batch, HM_FOR_FEATURES);
     if (self->mean_field)
         self->method = "the means are those of mean field";
     else if (lacks || joined)
         self->method = hm_format(arena, "%s get means averaged over %d Gibbs sweeps",
                                  joined ? "all rows" : "rows that lack values", HM_AVERAGED_SWEEPS);
+    else if (model->directed)
+        self->method = "the means are those of one upward pass";
     return self;
 }
 

@@ -139,6 +139,7 @@ static bool is_written_null(const hm_node *node) { return node->kind == HM_NODE_
 
 static hm_status check_mapping(const hm_checker *checker, hm_node *mapping) {
     const hm_setting *setting = mapping->setting;
+    if (setting->prepare) HM_TRY(setting->prepare(checker, mapping));
     int items = 0;
     hm_node *pair = mapping->first;
     mapping->first = mapping->last = NULL;

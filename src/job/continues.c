@@ -8,8 +8,9 @@ enum { MOST_BYTES_LISTED = 1400 }; /* leaves room in the message for the place a
 
 typedef struct {
     hm_arena arena;
-    int stages_begun;
-    int stage; /* the one being compared */
+    int stages_begun;  /* of those written */
+    bool keeps_length; /* the last of them has layers behind it */
+    int stage;         /* the one being compared */
     const char *listed;
     int unlisted;
 } comparison;
@@ -32,7 +33,7 @@ static bool may_differ(const comparison *state, const hm_setting *setting, const
     case HM_CHANGE_FREELY: return true;
     case HM_CHANGE_IF_ABSENT: return !earlier;
     case HM_CHANGE_UNTIL_BEGUN: return state->stage >= state->stages_begun;
-    case HM_CHANGE_UNTIL_NEXT_BEGUN: return state->stage + 1 >= state->stages_begun;
+    case HM_CHANGE_UNTIL_NEXT_BEGUN: return state->stage + !state->keeps_length >= state->stages_begun;
     default: return false;
     }
 }
@@ -76,14 +77,36 @@ static void compare(comparison *state, const hm_node *now, const hm_node *earlie
         report(state, either, hm_format(&state->arena, "is %s, was %s", show(now), show(earlier)));
 }
 
-hm_status hm_job_check_continues(const hm_job *job, const hm_job *earlier, int stages_begun, hm_error *error) {
-    comparison state = {.stages_begun = stages_begun, .listed = ""};
-    compare(&state, job->tree, earlier->tree);
-    hm_status status = hm_arena_check(&state.arena, error);
-    if (status == HM_OK && *state.listed)
-        status = hm_fail(error, HM_BAD_INPUT, "%s: differs from the job that the run began with: %s%s",
-                         job->tree->place.origin, state.listed,
-                         state.unlisted ? hm_format(&state.arena, "; and %d more", state.unlisted) : "");
-    hm_arena_free(&state.arena);
+static hm_status conclude(comparison *state, const hm_job *job, const char *other, hm_error *error) {
+    hm_status status = hm_arena_check(&state->arena, error);
+    if (status == HM_OK && *state->listed)
+        status =
+            hm_fail(error, HM_BAD_INPUT, "%s: differs from the job %s: %s%s", job->tree->place.origin, other,
+                    state->listed, state->unlisted ? hm_format(&state->arena, "; and %d more", state->unlisted) : "");
+    hm_arena_free(&state->arena);
     return status;
+}
+
+hm_status hm_job_check_continues(const hm_job *job, const hm_job *earlier, int stages_begun, hm_error *error) {
+    const hm_job_stage *last =
+        stages_begun > 0 && stages_begun <= earlier->stage_count ? &earlier->stages[stages_begun - 1] : NULL;
+    comparison state = {.stages_begun = last ? last->written + 1 : stages_begun,
+                        .keeps_length = last && last > earlier->stages && last[-1].written == last->written,
+                        .listed = ""};
+    compare(&state, job->tree, earlier->tree);
+    return conclude(&state, job, "that the run began with", error);
+}
+
+static const hm_node *input_of(const hm_job *job, const char *name) {
+    return hm_node_find(hm_node_find(hm_node_find(hm_node_find(job->tree, "model"), "pathways"), name), "input");
+}
+
+hm_status hm_job_check_same_input(const hm_job *job, const hm_job *earlier, const char *name, bool *shared,
+                                  hm_error *error) {
+    static const char *const KEYS[] = {"units", "states", "alphabet", "trials", "preprocess"};
+    comparison state = {.listed = ""};
+    *shared = input_of(earlier, name);
+    for (size_t i = 0; *shared && i < HM_COUNT(KEYS); i++)
+        compare(&state, hm_node_find(input_of(job, name), KEYS[i]), hm_node_find(input_of(earlier, name), KEYS[i]));
+    return conclude(&state, job, "of `model.from`", error);
 }

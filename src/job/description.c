@@ -93,6 +93,11 @@ static const char *default_start(const hm_checker *checker, const hm_node *sched
     return setting->derive ? setting->derive(checker, schedule->parent) : setting->fallback;
 }
 
+static const char *default_objective(const hm_checker *checker, const hm_node *stage) {
+    (void)checker;
+    return hm_node_find(hm_node_find(hm_node_root(stage), "model"), "kind")->integer ? "pretrain" : "likelihood";
+}
+
 static const char *default_track(const hm_checker *checker, const hm_node *stage) {
     (void)checker;
     return hm_node_find(stage, "patience") ? "auto" : NULL;
@@ -180,6 +185,8 @@ static const hm_setting step_keys[] = {
 #define INIT(...) "init", "Arrays to start from.", KEYS(__VA_ARGS__)
 #define LATERAL "lateral", "Whether its units are also joined to each other.", .type = HM_TYPE_BOOLEAN
 #define LATERAL_WEIGHT "lateral", "Units by units: symmetric, and 0 within a site.", SOURCE, .rule = hm_rule_is_lateral
+#define UPWARD_BIAS                                                                                                    \
+    "bias_up", "Of a middle layer of a dbn: the bias with which it recognises; by default the same.", SOURCE
 #define BIAS "bias", "One value for each unit.", SOURCE
 
 static const hm_setting input_keys[] = {
@@ -215,7 +222,7 @@ static const hm_setting input_keys[] = {
 
 static const hm_setting layer_keys[] = {
     HIDDEN_LAYER_KEYS,
-    {INIT({"weight", WEIGHT}, {BIAS}, {LATERAL_WEIGHT})},
+    {INIT({"weight", WEIGHT}, {BIAS}, {UPWARD_BIAS}, {LATERAL_WEIGHT})},
     {0},
 };
 
@@ -223,7 +230,7 @@ static const hm_setting fusion_keys[] = {
     HIDDEN_LAYER_KEYS,
     {"from", "What it joins.", .required = true, .short_form = HM_SHORT_ITEM,
      LIST(1, MOST_LAYERS, .help = "A pathway, which stands for its top layer, or an earlier fusion layer.", TEXT)},
-    {INIT({"weight", "By the name of each layer below.", ITEM(0, MOST_LAYERS, .help = WEIGHT)}, {BIAS},
+    {INIT({"weight", "By the name of each layer below.", ITEM(0, MOST_LAYERS, .help = WEIGHT)}, {BIAS}, {UPWARD_BIAS},
           {LATERAL_WEIGHT})},
     {0},
 };
@@ -236,7 +243,10 @@ static const hm_setting pathway_keys[] = {
 };
 
 static const hm_setting model_keys[] = {
-    {"kind", "dbm is undirected, and an RBM at depth one.", WORD("dbm"), .fallback = "dbm"},
+    {"kind", "dbm is undirected, and dbn directed beneath its top layer; at depth one both are an RBM.",
+     WORD("dbm", "dbn"), .fallback = "dbm"},
+    {"from", "A finished run or its file, whose layers of the same names start this model's.", TEXT,
+     .rule = hm_rule_file, FREE},
     {"pathways", "Stacks of layers, each named after its input.", .required = true, .ordered = true,
      ITEM(1, MOST_LAYERS, .help = "An input and its layers.", .keys = pathway_keys)},
     {"fusion", "Hidden layers that join pathways.", .fallback = "[]", .rule = hm_rule_graph,
@@ -311,25 +321,43 @@ static const hm_setting track_keys[] = {
     {0},
 };
 
+// clang-format off
+#define TRAINING_KEYS \
+    {"epochs", "The length, in passes over the training rows.", INTEGER(1, 1e9), .fallback = "50", \
+     .excludes = "updates", .change = HM_CHANGE_UNTIL_NEXT_BEGUN}, \
+    {"updates", "The length, in updates.", INTEGER(1, MOST_UPDATES), .excludes = "epochs", \
+     .change = HM_CHANGE_UNTIL_NEXT_BEGUN}, \
+    {"batch", "Rows in each update, on all ranks together.", INTEGER(1, MOST_ROWS), .fallback = "128"}, \
+    {"centering", "Whether to use the centred gradient.", .type = HM_TYPE_BOOLEAN, .fallback = "true"}, \
+    {"sparsity", "Pulls the hidden units' mean activity toward a target.", SHORT, \
+     KEYS({"target", "The mean activity.", POSITIVE, .required = true}, \
+          {"cost", "The strength of the pull.", POSITIVE, .fallback = "1"})}, \
+    {"sampler", "Draws the negative phase.", .keys = sampler_keys, .fallback = "{}", SHORT}, \
+    {"dropout", "The chance that a hidden unit is left out of a row.", BELOW_ONE, .rule = hm_rule_dropout}, \
+    {"optimizer", "Turns gradients into steps.", .keys = optimizer_keys, .fallback = "{}", SHORT}
+// clang-format on
+#define PRETRAINING .needs = {"objective", HM_WORDS("pretrain")}
+#define JOINTLY .needs = {"objective", HM_WORDS("likelihood")}
+#define INPUT                                                                                                          \
+    "input", "What a layer learns from the hidden layers below it.", WORD("means", "samples"), .fallback = "means"
+
+static const hm_setting layerwise_keys[] = {TRAINING_KEYS, {INPUT}, {0}};
+
 static const hm_setting stage_keys[] = {
-    {"objective", "What is optimised.", WORD("likelihood"), .fallback = "likelihood"},
-    {"epochs", "The length, in passes over the training rows.", INTEGER(1, 1e9), .fallback = "50",
-     .excludes = "updates", .change = HM_CHANGE_UNTIL_NEXT_BEGUN},
-    {"updates", "The length, in updates.", INTEGER(1, MOST_UPDATES), .excludes = "epochs",
-     .change = HM_CHANGE_UNTIL_NEXT_BEGUN},
-    {"batch", "Rows in each update, on all ranks together.", INTEGER(1, MOST_ROWS), .fallback = "128"},
-    {"centering", "Whether to use the centred gradient.", .type = HM_TYPE_BOOLEAN, .fallback = "true"},
+    {"objective", "What is optimised; by default likelihood, or pretrain for a dbn.", WORD("likelihood", "pretrain"),
+     .derive = default_objective, .rule = hm_rule_objective},
+    TRAINING_KEYS,
+    {INPUT, PRETRAINING},
+    {"layers", "Settings for single layers, over those of the stage.", PRETRAINING, .rule = hm_rule_names_layers,
+     ITEM(0, MOST_LAYERS *MOST_LAYERS, .help = "Those of this layer.", .keys = layerwise_keys)},
+    {"freeze", "What the stage leaves as it is.", .short_form = HM_SHORT_ITEM, .rule = hm_rule_names_layers,
+     LIST(0, MOST_LAYERS, .help = "A pathway, or a layer with all that is beneath it.", TEXT)},
     {"mean_field", "The most passes for each row, where hidden units are joined to each other; by default 10.",
-     INTEGER(1, 10000)},
-    {"sparsity", "Pulls the hidden units' mean activity toward a target.", SHORT,
-     KEYS({"target", "The mean activity.", POSITIVE, .required = true},
-          {"cost", "The strength of the pull.", POSITIVE, .fallback = "1"})},
-    {"sampler", "Draws the negative phase.", .keys = sampler_keys, .fallback = "{}", SHORT},
-    {"dropout", "The chance that a hidden unit is left out of a row.", BELOW_ONE, .rule = hm_rule_dropout},
-    {"optimizer", "Turns gradients into steps.", .keys = optimizer_keys, .fallback = "{}", SHORT},
-    {"patience", "Ends the stage with its best model after this many worse validation likelihoods.", INTEGER(1, 1e9)},
+     INTEGER(1, 10000), JOINTLY},
+    {"patience", "Ends the stage with its best model after this many worse validation likelihoods.", INTEGER(1, 1e9),
+     JOINTLY},
     {"track", "Follows log Z, and so the likelihood, at each measurement; implied by patience.", .keys = track_keys,
-     .derive = default_track, SHORT},
+     .derive = default_track, SHORT, JOINTLY},
     {0},
 };
 
@@ -415,7 +443,8 @@ static const hm_setting job_keys[] = {
      .change = HM_CHANGE_IF_ABSENT},
     {"stages", "The phases of training, in order; [] only writes the initial model.", .fallback = "[{}]",
      .rule = hm_rule_stages_have_data,
-     LIST(0, 256, .help = "A stage.", .keys = stage_keys, .change = HM_CHANGE_UNTIL_BEGUN)},
+     LIST(0, 256, .help = "A stage.", .keys = stage_keys, .prepare = hm_rule_inherit_settings,
+          .change = HM_CHANGE_UNTIL_BEGUN)},
     {"evaluate", "Evaluations to run after training.", .fallback = "[]", FREE,
      LIST(0, 64, .help = "log Z and the likelihood of a split, or a task on it.", .keys = evaluation_keys, SHORT)},
     {"checkpoint", "When to save, and what to keep.", .keys = checkpoint_keys, .fallback = "{}", FREE},

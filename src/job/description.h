@@ -65,6 +65,8 @@ typedef struct hm_setting {
         const char *key;
         const char *const *words;
     } needs;
+    /* For a mapping: rewrites it as it was written, before any of its keys is checked. */
+    hm_status (*prepare)(const hm_checker *checker, hm_node *node);
     /* A further check, once this value and all described before it are checked and filled in. */
     hm_status (*rule)(const hm_checker *checker, hm_node *node);
 } hm_setting;

@@ -1,5 +1,6 @@
 #include "job/fill.h"
 
+#include "base/strings.h"
 #include "job/alphabet.h"
 #include "job/rules.h"
 
@@ -115,6 +116,8 @@ static hm_job_layer layer_of(hm_arena *arena, const hm_node *node, const hm_feed
         .size = integer(node, "size"),
         .states = states_of(node),
         .lateral = lateral_of(arena, node),
+        .has_init = hm_node_find(node, "init"),
+        .upward_bias = init_of(arena, node, "bias_up"),
         .below = below,
         .below_count = below_count,
         .bias = init_of(arena, node, "bias"),
@@ -162,6 +165,7 @@ static hm_job_pathway pathway_of(hm_arena *arena, const hm_node *node) {
         .learns_variance = integer(input, "variance"),
         .is_label = integer(input, "role"),
         .lateral = lateral_of(arena, input),
+        .has_init = hm_node_find(input, "init"),
         .bias = init_of(arena, input, "bias"),
         .log_variance = init_of(arena, input, "log_variance"),
     };
@@ -200,7 +204,7 @@ static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
     const hm_node *sampler = hm_node_find(node, "sampler"), *optimizer = hm_node_find(node, "optimizer");
     const hm_node *track = hm_node_find(node, "track");
     return (hm_job_stage){
-        .objective = text(node, "objective"),
+        .from_samples = integer(node, "input"),
         .place = hm_place_text(arena, node->place),
         .epochs = integer(node, "epochs"),
         .updates = integer(node, "updates"),
@@ -231,6 +235,7 @@ static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
     };
 }
 
+<<<<<<< HEAD
 static hm_job_task task_of(hm_arena *arena, const hm_node *node) {
     hm_job_task task = {.target = text(node, "target"),
                         .metric = text(node, "metric"),
@@ -240,6 +245,47 @@ static hm_job_task task_of(hm_arena *arena, const hm_node *node) {
     const hm_node *given = hm_node_find(node, "given");
     if (given) task.given.items = ARRAY_OF(const char *, text_of, arena, given, task.given.count);
     return task;
+=======
+static int number_of(const hm_job *job, const char *name) {
+    for (int i = 0; i < job->pathway_count; i++)
+        if (hm_is(job->pathways[i].name, name)) return i;
+    int hidden = 0;
+    while (!hm_is(job->layers[hidden].name, name)) hidden++;
+    return job->pathway_count + hidden;
+}
+
+static const bool *frozen_of(hm_arena *arena, const hm_job *job, const hm_node *stage) {
+    bool *frozen = HM_NEW(arena, bool, job->pathway_count + job->layer_count);
+    for (const hm_node *item = hm_node_at(hm_node_find(stage, "freeze"), 0); frozen && item; item = item->next)
+        frozen[number_of(job, hm_top_layer(hm_node_find(job->tree, "model"), item->text))] = true;
+    for (int i = job->layer_count - 1; frozen && i >= 0; i--)
+        for (int k = 0; frozen[job->pathway_count + i] && k < job->layers[i].below_count; k++)
+            frozen[number_of(job, job->layers[i].below[k].layer)] = true;
+    return frozen;
+}
+
+/* A pretraining stage that has no layer to train stays as one stage, to be refused with the graph in view. */
+static void fill_stages(hm_arena *arena, const hm_node *list, hm_job *job) {
+    hm_job_stage *stages = HM_NEW(arena, hm_job_stage, (list->count * hm_max(1, job->layer_count)));
+    job->stages = stages;
+    int written = 0;
+    for (const hm_node *node = list->first; !arena->failed && node; node = node->next, written++) {
+        const bool *frozen = frozen_of(arena, job, node), pretrains = hm_is(text(node, "objective"), "pretrain");
+        const int first = job->stage_count;
+        for (int i = 0; frozen && pretrains && i < job->layer_count; i++) {
+            if (frozen[job->pathway_count + i]) continue;
+            const hm_node *own = hm_node_find(hm_node_find(node, "layers"), job->layers[i].name);
+            stages[job->stage_count] = stage_of(arena, own ? own : node);
+            stages[job->stage_count++].layer = job->pathway_count + i;
+        }
+        if (job->stage_count == first) stages[job->stage_count++] = stage_of(arena, node);
+        for (hm_job_stage *stage = stages + first; stage < stages + job->stage_count; stage++) {
+            stage->objective = text(node, "objective");
+            stage->written = written;
+            stage->frozen = frozen;
+        }
+    }
+>>>>>>> f277d14 (Pretrain any graph layer by layer, add belief networks, and reuse or freeze pathways)
 }
 
 static hm_job_evaluation evaluation_of(hm_arena *arena, const hm_node *node) {
@@ -269,16 +315,19 @@ void hm_fill_job(hm_arena *arena, const hm_node *root, hm_job *job) {
         .monitor.rows = integer(monitor, "rows"),
         .monitor.pseudo_likelihood = integer(monitor, "pseudo_likelihood"),
         .monitor.agreement = integer(monitor, "agreement"),
+        .directed = integer(pathways->parent, "kind"),
         .tree = root,
     };
     job->pathways = ARRAY_OF(hm_job_pathway, pathway_of, arena, pathways, job->pathway_count);
+    const hm_node *from = hm_node_find(pathways->parent, "from");
+    if (from) job->from = (hm_source){from->text, .place = hm_place_text(arena, from->place)};
     const hm_node *reweight = hm_node_find(data, "reweight");
     job->reweight.identity = number(reweight, "identity");
     job->reweight.place = reweight ? hm_place_text(arena, reweight->name_place) : NULL;
     fill_layers(arena, pathways, job);
     for (int split = 0; split < HM_SPLITS; split++)
         job->splits[split] = split_of(arena, hm_node_find(data, hm_split_names[split]), pathways);
-    job->stages = ARRAY_OF(hm_job_stage, stage_of, arena, hm_node_find(root, "stages"), job->stage_count);
+    fill_stages(arena, hm_node_find(root, "stages"), job);
     job->evaluations =
         ARRAY_OF(hm_job_evaluation, evaluation_of, arena, hm_node_find(root, "evaluate"), job->evaluation_count);
 }

@@ -64,7 +64,8 @@ typedef struct {
     const hm_feed *below; /* the layers that it joins, each with the `init` of its weights */
     int below_count;
     hm_job_lateral lateral;
-    hm_source bias; /* init */
+    bool has_init;
+    hm_source bias, upward_bias; /* init */
 } hm_job_layer;
 
 typedef struct {
@@ -77,6 +78,7 @@ typedef struct {
     bool learns_variance;
     bool is_label;
     hm_job_lateral lateral;
+    bool has_init;
     hm_source bias, log_variance; /* init */
 } hm_job_pathway;
 
@@ -112,6 +114,10 @@ typedef struct {
 
 typedef struct {
     const char *objective, *place;
+    int written;        /* its number in the job's list, where one pretraining stage stands for one of these a layer */
+    int layer;          /* the one that it pretrains, numbered after the inputs; or 0 */
+    bool from_samples;  /* of the layers below that, in place of their means */
+    const bool *frozen; /* by layer, inputs first */
     int64_t epochs, updates; /* exactly one is not 0 */
     int64_t batch;
     bool centering;
@@ -162,6 +168,8 @@ typedef struct {
     int pathway_count;
     const hm_job_layer *layers; /* the hidden ones: those of each pathway, then the fusion layers */
     int layer_count;
+    hm_source from; /* the run or file that it starts from */
+    bool directed;  /* its kind is dbn */
     hm_job_split splits[HM_SPLITS];
     struct {
         double identity; /* 0 for none */
@@ -198,6 +206,11 @@ HM_MUST_CHECK hm_status hm_job_parse(hm_arena *arena, const char *text, const ch
  * stage begun, which the caller checks against the updates done. */
 HM_MUST_CHECK hm_status hm_job_check_continues(const hm_job *job, const hm_job *earlier, int stages_begun,
                                                hm_error *error);
+
+/* Whether `earlier` has an input of this name too. If so, HM_BAD_INPUT unless its units and preprocessing are the same.
+ */
+HM_MUST_CHECK hm_status hm_job_check_same_input(const hm_job *job, const hm_job *earlier, const char *name,
+                                                bool *shared, hm_error *error);
 
 /* Reads a command line's NAME=FILE, NAME=FILE:KEY or NAME={file: FILE, key: KEY}. Without "NAME=", `layer` is NULL. */
 HM_MUST_CHECK hm_status hm_feed_parse(hm_arena *arena, const char *text, hm_feed *feed, hm_error *error);

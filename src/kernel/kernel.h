@@ -34,8 +34,9 @@ void hm_buffer_copy(hm_buffer *to, const hm_buffer *from);
 /* Of one row of reals. */
 double hm_buffer_total(const hm_buffer *row);
 void hm_buffer_set(hm_buffer *row, int64_t column, float value);
-/* Whether a row has any 1. */
+/* Whether a row has any 1, and whether it has no 0. */
 bool hm_buffer_any_bit(const hm_buffer *bits, int64_t row);
+bool hm_buffer_all_bits(const hm_buffer *bits, int64_t row);
 
 /* Which random numbers a batch uses: its row r takes those of the global row first_row + r. */
 typedef struct {

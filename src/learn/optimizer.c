@@ -7,6 +7,7 @@
 #include "learn/penalties.h"
 #include "learn/schedule.h"
 #include "learn/variance.h"
+#include "model/views.h"
 
 static const double OFFSET_RATE = 0.01;
 
@@ -14,6 +15,7 @@ typedef struct {
     hm_own gradient;
     hm_buffer activity; /* the mean over the batch */
     hm_buffer offset;   /* a running mean over the data; zero without centring */
+    hm_buffer zeros;
     hm_moments moments, variance_moments, threshold_moments, asymmetry_moments;
     hm_variance *variance;       /* NULL unless it is learnt */
     hm_lateral_stepper *lateral; /* NULL unless it is */
@@ -28,6 +30,12 @@ struct hm_optimizer {
     hm_weight_gradient *gradients; /* by connection */
     hm_penalties *penalties;
 };
+
+bool hm_is_frozen(const hm_job_stage *stage, const hm_model *model, int layer) {
+    if (!stage->frozen) return false;
+    return model->source ? !hm_view_is_middle(model, layer) && stage->frozen[model->origins[layer]]
+                         : stage->frozen[layer];
+}
 
 static hm_buffer *moment_new(hm_arena *arena, const char *name, hm_shape shape, hm_registry *state) {
     hm_buffer *moment = HM_NEW(arena, hm_buffer, 1);
@@ -64,10 +72,11 @@ hm_optimizer *hm_optimizer_new(hm_arena *arena, hm_model *model, const hm_job_st
         layers[i].gradient = hm_own_new(arena, layer);
         layers[i].activity = hm_buffer_new(arena, HM_REALS, 1, layer->size);
         layers[i].offset = hm_buffer_new(arena, HM_REALS, 1, layer->size);
+        layers[i].zeros = hm_buffer_new(arena, HM_REALS, 1, layer->size);
         layers[i].moments = moments_new(arena, &stage->optimizer, layer->name, shape, state);
         if (layer->lateral)
             layers[i].lateral = hm_lateral_stepper_new(arena, model, hm_model_lateral(model, i), &layers[i].offset);
-        if (layer->learns_variance) {
+        if (layer->learns_variance && !hm_is_frozen(stage, model, i)) {
             layers[i].variance = hm_variance_new(arena, model, i);
             layers[i].variance_moments =
                 moments_new(arena, &stage->optimizer, hm_format(arena, "%s/log_variance", layer->name), shape, state);
@@ -144,6 +153,7 @@ static void step_layer(hm_optimizer *optimizer, const hm_statistics *statistics,
         hm_statistics_blend(statistics, index, k, HM_POSITIVE, 0, 1, &gradient[k]);
         hm_statistics_blend(statistics, index, k, HM_NEGATIVE, 1, -1, &gradient[k]);
     }
+    if (hm_is_frozen(optimizer->stage, optimizer->model, index)) return;
     if (state->variance) state->pull = hm_variance_begin(state->variance, &state->offset, &state->gradient);
     if (layer->units->have_asymmetry) step_sides(layer, state, rule);
     const int counted = hm_model_layer_with_lengths(optimizer->model);
@@ -160,6 +170,7 @@ const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *stat
     for (int i = 0; i < model->layer_count; i++) step_layer(optimizer, statistics, i, update, rule);
     for (int i = 0; i < model->connection_count; i++) {
         const hm_connection *connection = &model->connections[i];
+        if (hm_is_frozen(optimizer->stage, model, connection->upper)) continue;
         const hm_pair_statistics *pairs = &statistics->connections[i];
         hm_weight_gradient *gradient = &optimizer->gradients[i];
         *gradient = (hm_weight_gradient){
@@ -168,6 +179,9 @@ const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *stat
             .lower = centre_of(optimizer, connection->lower),
             .upper = centre_of(optimizer, connection->upper),
         };
+        /* An offset above would move the bias below. */
+        if (hm_is_frozen(optimizer->stage, model, connection->lower))
+            gradient->upper.offset = &optimizer->layers[connection->upper].zeros;
         hm_penalise_weights(optimizer->penalties, i, gradient);
         if (hm_is_lateral(connection))
             hm_lateral_step(optimizer->layers[connection->lower].lateral, *gradient, optimizer->connections[i], rule);
@@ -175,10 +189,12 @@ const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *stat
             hm_kernel_step_weights(connection->weights, gradient, optimizer->connections[i], rule);
         if (!isfinite(hm_weights_largest(connection->weights))) return connection->name;
     }
-    for (int i = 0; i < model->layer_count; i++) hm_limit_norms(optimizer->penalties, i, optimizer->gradients);
+    for (int i = 0; i < model->layer_count; i++)
+        if (!hm_is_frozen(optimizer->stage, model, i)) hm_limit_norms(optimizer->penalties, i, optimizer->gradients);
     for (layer_state *state = optimizer->layers; state < optimizer->layers + model->layer_count; state++)
         if (state->variance) hm_variance_step(state->variance, &state->offset, state->variance_moments, rule);
     for (int i = 0; i < model->layer_count; i++)
-        if (!hm_layer_commit(&model->layers[i])) return model->layers[i].name;
+        if (!hm_is_frozen(optimizer->stage, model, i) && !hm_layer_commit(&model->layers[i]))
+            return model->layers[i].name;
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "learn/trainer.h"
 
 #include "base/lookup.h"
+#include "model/views.h"
 
 int64_t hm_stage_batch(const hm_job_stage *stage, int64_t rows) { return hm_min(stage->batch, rows); }
 
@@ -15,12 +16,15 @@ hm_key hm_trainer_key(const hm_trainer *trainer, hm_purpose purpose) {
 hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model *model, const hm_dataset *data,
                            const hm_job *job, int stage_index) {
     hm_trainer *trainer = HM_NEW(arena, hm_trainer, 1);
-    if (!trainer) return NULL;
     const hm_job_stage *stage = &job->stages[stage_index];
+    if (stage->layer) model = hm_view_new(arena, model, stage->layer);
+    if (!trainer || !model) return NULL;
+    model->by_means = stage->layer && !stage->from_samples;
     const int64_t batch = hm_stage_batch(stage, data->rows);
     const hm_range my_rows = hm_cluster_share(cluster, batch);
     *trainer = (hm_trainer){
         .stage = stage,
+        .model = model,
         .seed = job->seed,
         .stage_index = stage_index,
         .updates = hm_stage_updates(stage, data->rows),
@@ -30,6 +34,7 @@ hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model 
         .state = {.arena = arena},
     };
     trainer->mean_field = hm_mean_field_new(arena, &trainer->rows, HM_FOR_STATISTICS);
+    if (stage->layer) hm_view_register(model, &trainer->state);
     hm_sampler *sampler = &trainer->sampler;
     *sampler = hm_sampler_new(arena, cluster, model, &stage->sampler, batch, &trainer->state);
     trainer->loader = hm_loader_new(arena, data, hm_max(my_rows.count, sampler->chains.rows.count));
@@ -43,7 +48,10 @@ hm_status hm_trainer_start(hm_trainer *trainer, hm_error *error) {
     /* Weights of zero are a saddle: every hidden unit has the same gradient there, and the centred one is zero. */
     const hm_model *model = trainer->rows.model;
     for (int i = 0; i < model->connection_count; i++)
-        if (hm_weights_largest(model->connections[i].weights) == 0) hm_model_randomise(model, i, trainer->seed);
+        if (hm_weights_largest(model->connections[i].weights) == 0 &&
+            !hm_is_frozen(trainer->stage, model, model->connections[i].upper))
+            hm_model_randomise(model, i, trainer->seed);
+    if (trainer->objective->start) HM_TRY(trainer->objective->start(trainer, error));
     hm_sampler *sampler = &trainer->sampler;
     if (!hm_sampler_persists(sampler->type)) return HM_OK;
     return sampler->type->start(sampler, &trainer->loader, hm_trainer_key(trainer, HM_FOR_STARTING), error);
@@ -59,4 +67,11 @@ hm_status hm_trainer_load(hm_trainer *trainer, hm_error *error) {
     hm_batch_load(&trainer->rows, &trainer->loader,
                   hm_key_at(hm_trainer_key(trainer, HM_FOR_BINARIZING), trainer->update));
     return HM_OK;
+}
+
+const char *hm_trainer_step(hm_trainer *trainer) {
+    const char *diverged =
+        hm_optimizer_step(trainer->optimizer, trainer->statistics, trainer->update, trainer->updates);
+    if (!diverged && trainer->objective->conclude) trainer->objective->conclude(trainer);
+    return diverged;
 }

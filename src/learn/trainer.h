@@ -8,6 +8,7 @@
 
 typedef struct hm_trainer {
     const hm_job_stage *stage;
+    hm_model *model; /* or the view that the stage pretrains */
     int64_t seed, stage_index;
     int64_t update, updates; /* done, and in all */
     int64_t batch;           /* rows in an update, over all ranks */
@@ -34,4 +35,6 @@ HM_MUST_CHECK hm_status hm_trainer_start(hm_trainer *trainer, hm_error *error);
 HM_MUST_CHECK hm_status hm_trainer_resume(hm_trainer *trainer, hm_error *error);
 /* Collective. Loads this rank's share of the next update's rows. */
 HM_MUST_CHECK hm_status hm_trainer_load(hm_trainer *trainer, hm_error *error);
+/* Steps along the reduced statistics. Returns the name of whatever is no longer finite, or NULL. */
+const char *hm_trainer_step(hm_trainer *trainer);
 hm_key hm_trainer_key(const hm_trainer *trainer, hm_purpose purpose);

@@ -37,7 +37,10 @@ typedef struct {
     float *scratch;
     /* Set by hm_model_allocate: */
     bool summed;
-    bool follows_length; /* it is just above units that `have_lengths`, which multiply its bias */
+    bool is_middle;        /* it is hidden, and has a layer above it */
+    hm_buffer upward_bias; /* of such a one: its first term when it sees only the layers below; see views.h */
+    bool doubled;          /* in a view, its field counts twice */
+    bool follows_length;   /* it is just above units that `have_lengths`, which multiply its bias */
 } hm_layer;
 
 static inline bool hm_layer_is_on(const hm_layer *layer, hm_side side) {

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "data/preprocess/pipeline.h"
+#include "model/views.h"
 
 static const float WEIGHT_DEVIATION = 0.01F;
 
@@ -23,6 +24,18 @@ static void choose_summed(hm_model *model) {
     for (hm_layer *layer = layers; layer < end; layer++) sum_if_possible(model, layer);
 }
 
+static void add_upward_biases(hm_arena *arena, hm_model *model) {
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++) {
+        hm_layer *layer = &model->layers[each->lower];
+        if (layer->side != HM_HIDDEN || hm_is_lateral(each) || layer->is_middle) continue;
+        layer->is_middle = true;
+        layer->upward_bias = hm_buffer_new(arena, HM_REALS, 1, layer->size);
+        const char *name =
+            hm_format(arena, "%s/%s/bias_up", model->directed ? "/model/layers" : "/pretraining", layer->name);
+        hm_register(&model->arrays, (hm_entry){name, hm_vector_shape(layer->size), .buffer = &layer->upward_bias});
+    }
+}
+
 void hm_model_allocate(hm_arena *arena, hm_model *model) {
     model->arrays = (hm_registry){.arena = arena};
     choose_summed(model);
@@ -38,6 +51,8 @@ void hm_model_allocate(hm_arena *arena, hm_model *model) {
         hm_register(&model->arrays, (hm_entry){hm_format(arena, "/model/connections/%s/weight", connection->name),
                                                hm_matrix_shape(matrix->rows, matrix->columns), .buffer = matrix});
     }
+    add_upward_biases(arena, model);
+    model->top = model->directed ? hm_view_new(arena, model, model->layer_count - 1) : NULL;
 }
 
 void hm_model_randomise(const hm_model *model, int connection, int64_t seed) {
@@ -55,6 +70,7 @@ bool hm_model_refresh(hm_model *model) {
         hm_weights_refresh(model->connections[i].weights);
         finite &= isfinite(hm_weights_largest(model->connections[i].weights)) != 0;
     }
+    if (model->top) hm_view_follow(model->top);
     return finite;
 }
 
@@ -68,6 +84,15 @@ const hm_connection *hm_model_lateral(const hm_model *model, int layer) {
     for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++)
         if (each->lower == layer && hm_is_lateral(each)) return each;
     return NULL;
+}
+
+/* Connections are in the order of their upper layers, so one pass follows every path. */
+bool hm_model_is_beneath(const hm_model *model, int lower, int upper) {
+    bool above[HM_MOST_LAYERS] = {false};
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++)
+        if (each->upper <= upper && !hm_is_lateral(each))
+            above[each->upper] |= each->lower == lower || above[each->lower];
+    return above[upper];
 }
 
 bool hm_is_inner(const hm_model *model, const hm_connection *connection, hm_side side) {

@@ -13,12 +13,21 @@ typedef struct {
 
 static inline bool hm_is_lateral(const hm_connection *connection) { return connection->lower == connection->upper; }
 
-typedef struct {
+enum { HM_MOST_LAYERS = 256 };
+
+typedef struct hm_model {
     hm_layer *layers; /* the inputs first */
     hm_connection *connections;
     int layer_count, connection_count;
     bool knows_data;
     hm_registry arrays; /* everything that a file holds of the model */
+    /* A belief network: only the last layer's connections are undirected, and `top` is its view. */
+    bool directed;
+    struct hm_model *top;
+    /* Of a view: */
+    const struct hm_model *source;
+    int *origins;  /* by layer, its number there */
+    bool by_means; /* rows of data come up as means, not as draws */
 } hm_model;
 
 /* Gives a described graph its parameters, with no weights. Refresh it once they are set. */
@@ -32,11 +41,19 @@ bool hm_model_refresh(hm_model *model);
 int hm_model_find_layer(const hm_model *model, const char *name);
 /* A layer's connection to itself; NULL if it has none. */
 const hm_connection *hm_model_lateral(const hm_model *model, int layer);
+/* Whether connections lead up from one layer to the other. */
+bool hm_model_is_beneath(const hm_model *model, int lower, int upper);
+/* The part of it that has a Z. */
+static inline const hm_model *hm_model_machine(const hm_model *model) { return model->top ? model->top : model; }
 /* Whether a connection has both ends on the side, and whether any has. */
 bool hm_is_inner(const hm_model *model, const hm_connection *connection, hm_side side);
 bool hm_model_has_inner(const hm_model *model, hm_side side);
 /* Whether the hidden units are independent given the inputs, and so can be summed out. */
 static inline bool hm_model_has_free_energy(const hm_model *model) { return !hm_model_has_inner(model, HM_HIDDEN); }
+/* Whether the other side follows in one pass from whole rows of this one. */
+static inline bool hm_model_is_one_pass(const hm_model *model, hm_side given) {
+    return model->directed ? given == HM_VISIBLE : !hm_model_has_inner(model, hm_other_side(given));
+}
 /* Whether the inputs are also independent given those. */
 static inline bool hm_model_is_restricted(const hm_model *model) {
     return hm_model_has_free_energy(model) && !hm_model_has_inner(model, HM_VISIBLE);

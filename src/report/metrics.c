@@ -51,10 +51,10 @@ static void add_tracking(json_t *line, const hm_tracking *tracking) {
 }
 
 static char *line_of(const hm_measurement *measurement) {
-    json_t *line =
-        json_pack("{sI si so so so so}", "update", (json_int_t)measurement->update, "stage", measurement->stage,
-                  "epoch", hm_json_number(measurement->epoch), "rate", hm_json_number(measurement->rate), "seconds",
-                  hm_json_number(measurement->seconds), "largest_weight", hm_json_number(measurement->largest_weight));
+    json_t *line = json_pack(
+        "{sI si ss* so so so so}", "update", (json_int_t)measurement->update, "stage", measurement->stage, "layer",
+        measurement->layer, "epoch", hm_json_number(measurement->epoch), "rate", hm_json_number(measurement->rate),
+        "seconds", hm_json_number(measurement->seconds), "largest_weight", hm_json_number(measurement->largest_weight));
     for (int split = 0; split < HM_SPLITS; split++)
         if (measurement->splits[split]) json_object_set_new(line, hm_split_names[split], split_of(measurement, split));
     if (measurement->agreement)

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     int64_t update; /* over all stages */
     int stage;
+    const char *layer; /* that it pretrains, or NULL */
     double epoch, rate, seconds, largest_weight;
     const hm_readings *splits[HM_SPLITS]; /* these three are NULL where not measured */
     const hm_agreement *agreement;

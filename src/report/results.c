@@ -124,7 +124,9 @@ void hm_describe_job(FILE *out, const json_t *result) {
     json_object_foreach (json_object_get(result, "streams"), name, item)
         fprintf(out, "  streams     %s: from %s\n", name, json_string_value(item));
     json_array_foreach (json_object_get(result, "stages"), i, item)
-        fprintf(out, "  stages.%-4zu %s by %s: %lld updates of %lld rows\n", i, hm_json_get_text(item, "objective"),
+        fprintf(out, "  stages.%-4lld %s%s%s by %s: %lld updates of %lld rows\n", hm_json_get_integer(item, "stage"),
+                hm_json_get_text(item, "objective"), json_object_get(item, "layer") ? " " : "",
+                json_object_get(item, "layer") ? hm_json_get_text(item, "layer") : "",
                 hm_json_get_text(item, "sampler"), hm_json_get_integer(item, "updates"),
                 hm_json_get_integer(item, "batch"));
     fprintf(out, "  memory      at most %.0f MB of arrays for each of %lld ranks, and %.0f MB of data for each node\n",

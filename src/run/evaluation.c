@@ -31,16 +31,24 @@ hm_evaluation hm_evaluation_of_job(const hm_job *job, int index, const hm_model 
 /* Under `auto`, asking for chains or steps is asking for AIS. */
 static bool is_exact(const hm_evaluation *evaluation) {
     if (strcmp(evaluation->method, "auto") != 0) return strcmp(evaluation->method, "exact") == 0;
-    return !evaluation->ais.chains && !evaluation->ais.steps && hm_exact_log2_cost(evaluation->model) <= HM_EXACT_QUICK;
+    return !evaluation->ais.chains && !evaluation->ais.steps &&
+           hm_exact_log2_cost(hm_model_machine(evaluation->model)) <= HM_EXACT_QUICK;
 }
 
 static bool asks_for_path(const hm_evaluation *evaluation) { return strcmp(evaluation->method, "path") == 0; }
+
+/* Why a model has no training path to anneal along; or NULL. */
+static const char *path_obstacle(const hm_model *model) {
+    return hm_model_layer_with_lengths(model) >= 0 ? "replicated_softmax units"
+           : model->directed                       ? "a belief network"
+                                                   : NULL;
+}
 
 static hm_status find_path(hm_arena *arena, const hm_evaluation *evaluation, hm_archive_path *found, hm_error *error) {
     *found = (hm_archive_path){0};
     if (evaluation->task) return HM_OK;
     const bool falls_back = strcmp(evaluation->method, "auto") == 0 && !is_exact(evaluation);
-    const bool takes = (falls_back || asks_for_path(evaluation)) && hm_model_layer_with_lengths(evaluation->model) < 0;
+    const bool takes = (falls_back || asks_for_path(evaluation)) && !path_obstacle(evaluation->model);
     HM_TRY(hm_archive_path_find(arena, takes ? evaluation->archive : NULL, evaluation->update, found, error));
     found->path.is_fallback = falls_back;
     if (found->path.count || !asks_for_path(evaluation)) return HM_OK;
@@ -75,12 +83,12 @@ hm_status hm_evaluation_check(const hm_evaluation *evaluation, hm_error *error) 
         !asks_for_path(evaluation))
         return hm_fail(error, HM_BAD_INPUT, "the method is auto, exact, ais or path, not \"%s\"", method);
     HM_TRY(hm_model_needs_energy(evaluation->model, "a likelihood", error));
-    if (asks_for_path(evaluation) && hm_model_layer_with_lengths(evaluation->model) >= 0)
-        return hm_fail(error, HM_BAD_INPUT,
-                       "the method path does not take replicated_softmax units; use the method ais");
+    if (asks_for_path(evaluation) && path_obstacle(evaluation->model))
+        return hm_fail(error, HM_BAD_INPUT, "the method path does not take %s; use the method ais",
+                       path_obstacle(evaluation->model));
     if (is_exact(evaluation) && (ais->chains || ais->steps))
         return hm_fail(error, HM_BAD_INPUT, "the exact method has no chains or steps");
-    if (is_exact(evaluation)) HM_TRY(hm_exact_check(evaluation->model, error));
+    if (is_exact(evaluation)) HM_TRY(hm_exact_check(hm_model_machine(evaluation->model), error));
     if (ais->chains < 0 || ais->chains == 1 || ais->chains > HM_AIS_MOST_CHAINS)
         return hm_fail(error, HM_BAD_INPUT, "AIS takes 2 to %" PRId64 " chains", HM_AIS_MOST_CHAINS);
     if (ais->steps < 0 || ais->steps > HM_AIS_MOST_STEPS)
@@ -144,14 +152,15 @@ static hm_status compute(const hm_context *context, hm_arena *arena, const hm_ev
                                   error));
     HM_TRY(check_rows(context, evaluation, weight, error));
     if (is_exact(evaluation)) {
-        HM_TRY(hm_exact_log_z(cluster, evaluation->model, &keeper.supervisor, &estimate.value, error));
+        HM_TRY(
+            hm_exact_log_z(cluster, hm_model_machine(evaluation->model), &keeper.supervisor, &estimate.value, error));
         *result = result_of_summing(estimate.value);
     } else {
         const bool bounds = weight.count && !hm_model_is_continuous(evaluation->model, HM_VISIBLE);
         hm_archive_path archive;
         HM_TRY(hm_agree(context, find_path(arena, evaluation, &archive, error), error));
         HM_TRY(hm_archive_path_share(context, arena, &archive, error));
-        HM_TRY(hm_ais_log_z_along(cluster, evaluation->model, &archive.path, evaluation->data,
+        HM_TRY(hm_ais_log_z_along(cluster, hm_model_machine(evaluation->model), &archive.path, evaluation->data,
                                   bounds ? weight.largest : -INFINITY, evaluation->ais, &keeper.supervisor, &estimate,
                                   error));
         *result = result_of_annealing(&estimate);
@@ -289,9 +298,13 @@ static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_eva
     bool known = *result;
     hm_cluster_broadcast(&context->cluster, &known, sizeof known);
     const char *progress_file = stem ? hm_format(arena, "%s.h5", stem) : NULL;
+<<<<<<< HEAD
     if (!known && evaluation->task)
         HM_TRY(compute_for_task(context, arena, evaluation, result, error));
     else if (!known && hm_model_layer_with_lengths(evaluation->model) >= 0)
+=======
+    if (!known && hm_model_layer_with_lengths(hm_model_machine(evaluation->model)) >= 0)
+>>>>>>> f277d14 (Pretrain any graph layer by layer, add belief networks, and reuse or freeze pathways)
         HM_TRY(compute_for_counts(context, arena, evaluation, progress_file, result, error));
     else if (!known)
         HM_TRY(compute(context, arena, evaluation, progress_file, result, error));

@@ -10,6 +10,9 @@ static const hm_job_lateral *lateral_of(const hm_job *job, int layer) {
 }
 
 hm_status hm_graph_of(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
+    if (job->pathway_count + job->layer_count > HM_MOST_LAYERS)
+        return hm_fail(error, HM_BAD_INPUT, "%s: the model has %d layers; the most is %d", job->pathways->place,
+                       job->pathway_count + job->layer_count, HM_MOST_LAYERS);
     int connections = job->pathway_count + job->layer_count;
     for (int i = 0; i < job->layer_count; i++) connections += job->layers[i].below_count;
     *model = (hm_model){HM_NEW(arena, hm_layer, job->pathway_count + job->layer_count),
@@ -39,6 +42,7 @@ hm_status hm_graph_of(hm_arena *arena, const hm_job *job, hm_model *model, hm_er
             model->connections[model->connection_count++] =
                 (hm_connection){&hm_connection_lateral, .lower = i, .upper = i};
     }
+    model->directed = job->directed && !hm_model_has_free_energy(model);
     return hm_check_graph(job, model, error);
 }
 

@@ -182,5 +182,13 @@ hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *tr
     if (!hm_model_refresh(model))
         return hm_fail(error, HM_BAD_INPUT, "%s: the initial variances are too large or too small",
                        job->pathways->place);
-    return centre_hidden_fields(arena, job, model, error);
+    HM_TRY(centre_hidden_fields(arena, job, model, error));
+    for (int i = job->pathway_count; i < model->layer_count; i++) {
+        hm_layer *layer = &model->layers[i];
+        if (!layer->is_middle) continue;
+        hm_kernel_blend(&layer->upward_bias, 0, layer->own.terms, model->directed ? 1 : 0.5F);
+        HM_TRY(
+            import(arena, &hm_job_layer_of(job, i)->upward_bias, &layer->upward_bias, true, row, fingerprint, error));
+    }
+    return HM_OK;
 }

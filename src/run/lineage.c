@@ -8,7 +8,8 @@
 hm_status hm_check_same_run(const hm_training_plan *plan, const hm_snapshot *saved, hm_error *error) {
     HM_TRY(hm_job_check_continues(&plan->job, &saved->job, (int)saved->position.stages_begun, error));
     if (plan->init_fingerprint != saved->init_fingerprint)
-        return hm_fail(error, HM_BAD_INPUT, "the arrays of `init` are not those that the run started from");
+        return hm_fail(error, HM_BAD_INPUT,
+                       "the arrays of `init` or `model.from` are not those that the run started from");
     const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
     if (saved->train_fingerprint && !hm_is_trained_on(saved, &plan->inputs))
         return hm_fail(error, HM_BAD_INPUT, "data.train: the rows of %s are not those that the run was trained on",
@@ -17,14 +18,15 @@ hm_status hm_check_same_run(const hm_training_plan *plan, const hm_snapshot *sav
 }
 
 static int64_t last_stage_updates(const hm_training_plan *plan, const hm_job *job, const hm_snapshot *saved) {
-    return hm_stage_updates(&job->stages[saved->position.stages_begun - 1], plan->inputs.splits[HM_TRAIN].rows);
+    const int64_t last = saved->position.stages_begun - 1;
+    return hm_stage_updates(&job->stages[last], plan->stage_rows[last].rows);
 }
 
 hm_status hm_check_can_continue(const hm_training_plan *plan, const hm_snapshot *saved, hm_error *error) {
     const hm_position *position = &saved->position;
     HM_TRY(hm_check_same_run(plan, saved, error));
     if (position->stages_begun == 0) return HM_OK;
-    const int last = (int)position->stages_begun - 1;
+    const int last = plan->job.stages[position->stages_begun - 1].written;
     const int64_t updates = last_stage_updates(plan, &plan->job, saved);
     if (updates < position->stage_update)
         return hm_fail(error, HM_BAD_INPUT, "stages.%d would have %" PRId64 " updates, but %" PRId64 " are done", last,

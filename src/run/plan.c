@@ -10,14 +10,14 @@
 #include "run/inheritance.h"
 #include "run/initial.h"
 #include "run/length_limits.h"
+#include "run/reuse.h"
 #include "run/selection.h"
 #include "run/splits.h"
 #include "run/stage_rules.h"
 
 int64_t hm_planned_updates(const hm_training_plan *plan, int stages) {
     int64_t updates = 0;
-    for (int i = 0; i < stages; i++)
-        updates += hm_stage_updates(&plan->job.stages[i], plan->inputs.splits[HM_TRAIN].rows);
+    for (int i = 0; i < stages; i++) updates += hm_stage_updates(&plan->job.stages[i], plan->stage_rows[i].rows);
     return updates;
 }
 
@@ -34,17 +34,35 @@ static hm_status check_trials(const hm_model *model, const hm_job_stage *stage, 
     return HM_OK;
 }
 
+static hm_status choose_rows(hm_training_plan *plan, hm_error *error) {
+    const hm_model *model = &plan->model;
+    const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
+    bool *beneath = HM_NEW(&plan->arena, bool, model->layer_count);
+    plan->stage_rows = HM_NEW(&plan->arena, hm_dataset, plan->job.stage_count);
+    for (int i = 0; !plan->arena.failed && i < plan->job.stage_count; i++) {
+        const hm_job_stage *stage = &plan->job.stages[i];
+        for (int k = 0; k < plan->job.pathway_count; k++) beneath[k] = hm_model_is_beneath(model, k, stage->layer);
+        const hm_dataset rows = plan->stage_rows[i] =
+            stage->layer ? hm_dataset_having(&plan->arena, train, beneath) : *train;
+        if (!rows.rows || (rows.weights_before && !(rows.weights_before[rows.rows] > 0)))
+            return hm_fail(error, HM_BAD_INPUT, "%s: no training row has a value beneath \"%s\"", stage->place,
+                           model->layers[stage->layer].name);
+    }
+    return hm_arena_check(&plan->arena, error);
+}
+
 /* Makes each stage's trainer, whose memory is never touched, to learn its size. */
 static hm_status measure_stages(const hm_context *context, hm_training_plan *plan, hm_error *error) {
     const size_t lasting = plan->bytes = plan->arena.bytes + hm_inputs_bytes(&plan->inputs, false);
     const int ranks = context->cluster.node_size;
     plan->node_bytes = hm_inputs_bytes(&plan->inputs, true);
-    const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
     for (int i = 0; i < plan->job.stage_count; i++) {
         const hm_job_stage *stage = &plan->job.stages[i];
+        const hm_dataset *train = &plan->stage_rows[i];
         if (stage->epochs > INT64_C(1000000000000) / hm_divide_up(train->rows, hm_stage_batch(stage, train->rows)))
             return hm_fail(error, HM_BAD_INPUT, "%s: the stage is past the limit of 1e12 updates", stage->place);
         HM_TRY(hm_check_tempering(&plan->model, stage, error));
+        HM_TRY(hm_check_what_is_trained(&plan->model, stage, error));
         HM_TRY(hm_check_mean_field(&plan->model, stage, error));
         HM_TRY(check_trials(&plan->model, stage, train->rows, error));
         HM_TRY(hm_check_penalties(&plan->model, stage, error));
@@ -93,9 +111,11 @@ static hm_status plan_locally(const hm_context *context, hm_training_plan *plan,
     HM_TRY(hm_graph_allocate(arena, job, &plan->model, error));
     for (int split = HM_VALID; plan->model.knows_data && split < HM_SPLITS; split++)
         HM_TRY(hm_check_lengths(&plan->model, &plan->inputs.splits[split], error));
+    HM_TRY(choose_rows(plan, error));
     HM_TRY(measure_stages(context, plan, error));
     HM_TRY(check_evaluations(plan, error));
     HM_TRY(hm_initialise(arena, job, train, &plan->model, &plan->init_fingerprint, error));
+    HM_TRY(hm_reuse_parameters(job, &plan->model, &plan->init_fingerprint, error));
     return hm_check_words(&plan->model, train, job, error);
 }
 
@@ -103,6 +123,7 @@ static hm_status read_data(const hm_context *context, hm_training_plan *plan, hm
     const char *earlier = NULL;
     plan->inputs = (hm_inputs){context, &plan->arena, &plan->job, .model = &plan->model};
     HM_TRY(hm_inherit_inputs(context, plan, &earlier, error));
+    HM_TRY(hm_agree(context, hm_reuse_inputs(&plan->arena, &plan->job, &plan->model, error), error));
     const hm_status status = hm_inputs_read_split(&plan->inputs, HM_TRAIN, error);
     if (status != HM_OK && earlier) hm_error_prefix(error, "going on from %s", earlier);
     HM_TRY(status);

@@ -11,6 +11,7 @@ typedef struct {
     const char *seed_file; /* if not NULL, a checkpoint from elsewhere that starts an empty folder */
     hm_model model;        /* with its initial parameters */
     hm_inputs inputs;
+    hm_dataset *stage_rows; /* by stage: the training rows that have any input beneath what it trains */
     uint64_t train_fingerprint, init_fingerprint;
     size_t bytes;      /* on this rank, in the largest stage */
     size_t node_bytes; /* and of data, once on its node */

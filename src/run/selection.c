@@ -66,7 +66,7 @@ hm_status hm_selection_check(const hm_training_plan *plan, int index, hm_error *
         hm_error_prefix(error, "%s", stage->place);
         return HM_BAD_INPUT;
     }
-    if (plan->job.monitor.pseudo_likelihood && check_pseudo_likelihood(plan, error) != HM_OK) {
+    if (plan->job.monitor.pseudo_likelihood && !stage->layer && check_pseudo_likelihood(plan, error) != HM_OK) {
         hm_error_prefix(error, "monitor.pseudo_likelihood");
         return HM_BAD_INPUT;
     }

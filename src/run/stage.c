@@ -17,7 +17,7 @@ typedef struct {
     int64_t monitor_every;
     double clock_start; /* such that the run has trained for hm_now() - clock_start */
     double saved_at;
-    char task[32], detail[96];
+    char task[96], detail[96];
 } stage;
 
 static bool is_multiple(int64_t update, int64_t interval) { return interval > 0 && update % interval == 0; }
@@ -28,7 +28,8 @@ static hm_status record_readings(stage *self, hm_error *error) {
     hm_readings readings[HM_SPLITS] = {0};
     hm_measurement measurement = {
         .update = run->position.update,
-        .stage = (int)trainer->stage_index,
+        .stage = trainer->stage->written,
+        .layer = trainer->stage->layer ? run->plan.model.layers[trainer->stage->layer].name : NULL,
         .epoch = (double)trainer->update * (double)trainer->batch / (double)trainer->loader.data->rows,
         .rate = hm_schedule_at(&trainer->stage->optimizer.rate, trainer->update - 1, trainer->updates),
         .seconds = hm_now() - self->clock_start,
@@ -79,8 +80,8 @@ static hm_status report_divergence(const stage *self, const char *culprit, hm_er
     hm_run *run = self->run;
     return hm_fail(error, HM_FAILED,
                    "update %" PRId64 " diverged: \"%s\" is no longer finite; lower the rate or the weight decay of "
-                   "stages.%" PRId64 ". %s%s",
-                   run->position.update + 1, culprit, self->trainer->stage_index,
+                   "stages.%d. %s%s",
+                   run->position.update + 1, culprit, self->trainer->stage->written,
                    run->last_saved ? "The last good checkpoint is " : "No checkpoint had been saved",
                    run->last_saved ? hm_file_of_update(&run->plan.arena, run->folder.checkpoints, run->last_saved)
                                    : "");
@@ -99,8 +100,7 @@ static hm_status train(stage *self, hm_error *error) {
         HM_TRY(hm_trainer_load(trainer, error));
         trainer->objective->gather(trainer);
         const hm_votes votes = hm_statistics_reduce(trainer->statistics, my_votes(self));
-        const char *diverged =
-            hm_optimizer_step(trainer->optimizer, trainer->statistics, trainer->update, trainer->updates);
+        const char *diverged = hm_trainer_step(trainer);
         if (diverged) return report_divergence(self, diverged, error);
         run->position.stage_update = ++trainer->update;
         const int64_t update = ++run->position.update;
@@ -123,13 +123,15 @@ static hm_status prepare(hm_arena *arena, int index, stage *self, hm_error *erro
     hm_run *run = self->run;
     hm_training_plan *plan = &run->plan;
     const hm_cluster *cluster = &run->context->cluster;
-    const hm_dataset *splits = plan->inputs.splits;
+    const hm_dataset *splits[] = {[HM_TRAIN] = &plan->stage_rows[index], [HM_VALID] = &plan->inputs.splits[HM_VALID]};
     hm_trainer *trainer = self->trainer =
-        hm_trainer_new(arena, cluster, &plan->model, &splits[HM_TRAIN], &plan->job, index);
+        hm_trainer_new(arena, cluster, &plan->model, splits[HM_TRAIN], &plan->job, index);
+    HM_TRY(hm_arena_check(arena, error));
     for (int split = HM_TRAIN; split <= HM_VALID; split++)
-        if (splits[split].rows)
-            self->monitors[split] = hm_monitor_new(arena, cluster, &plan->model, &splits[split], plan->job.monitor.rows,
-                                                   plan->job.monitor.pseudo_likelihood, plan->job.data_seed);
+        if (splits[split]->rows)
+            self->monitors[split] =
+                hm_monitor_new(arena, cluster, trainer->model, splits[split], plan->job.monitor.rows,
+                               plan->job.monitor.pseudo_likelihood && !trainer->stage->layer, plan->job.data_seed);
     HM_TRY(hm_arena_check(arena, error));
     if (plan->job.monitor.agreement)
         self->comparer = hm_comparer_new(
@@ -149,13 +151,16 @@ static hm_status prepare(hm_arena *arena, int index, stage *self, hm_error *erro
         hm_selection_start(self->selection);
     }
     hm_run_register(run, &trainer->state);
-    const int64_t epoch = hm_divide_up(splits[HM_TRAIN].rows, trainer->batch);
+    const int64_t epoch = hm_divide_up(splits[HM_TRAIN]->rows, trainer->batch);
     self->monitor_every = plan->job.monitor.every
                               ? plan->job.monitor.every
                               : hm_max(FEWEST_UPDATES_BETWEEN_READINGS, hm_min(epoch, MOST_UPDATES_BETWEEN_READINGS));
     self->saved_at = hm_now();
     self->clock_start = self->saved_at - run->seconds;
-    snprintf(self->task, sizeof self->task, "stage %d of %d", index + 1, plan->job.stage_count);
+    const hm_job_stage *settings = trainer->stage;
+    snprintf(self->task, sizeof self->task, "stage %d of %d%s%s", settings->written + 1,
+             plan->job.stages[plan->job.stage_count - 1].written + 1, settings->layer ? ", " : "",
+             settings->layer ? plan->model.layers[settings->layer].name : "");
     return hm_arena_check(arena, error);
 }
 

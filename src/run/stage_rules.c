@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/strings.h"
+
 static hm_status check_layer(const hm_layer *layer, const hm_job_stage *stage, hm_error *error) {
     const hm_unit_type *units = layer->units;
     const hm_domain domain = hm_layer_domain(layer);
@@ -22,7 +24,7 @@ static hm_status check_layer(const hm_layer *layer, const hm_job_stage *stage, h
 }
 
 hm_status hm_check_penalties(const hm_model *model, const hm_job_stage *stage, hm_error *error) {
-    if (stage->dropout > 0 && !hm_model_is_restricted(model))
+    if (stage->dropout > 0 && !stage->layer && !hm_model_is_restricted(model))
         return hm_fail(
             error, HM_BAD_INPUT,
             "%s: dropout needs one level of hidden units, and no lateral ones; the nearest here is weight_decay",
@@ -33,8 +35,42 @@ hm_status hm_check_penalties(const hm_model *model, const hm_job_stage *stage, h
                        "weight_decay",
                        stage->place);
     for (const hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++)
-        if (layer->side == HM_HIDDEN) HM_TRY(check_layer(layer, stage, error));
+        if (stage->layer ? layer == &model->layers[stage->layer] : layer->side == HM_HIDDEN)
+            HM_TRY(check_layer(layer, stage, error));
     return HM_OK;
+}
+
+static hm_status check_view(const hm_model *model, const hm_job_stage *stage, hm_error *error) {
+    bool has_middle = model->layers[stage->layer].is_middle;
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++) {
+        const hm_layer *lower = &model->layers[each->lower];
+        if (each->upper != stage->layer || !lower->is_middle || hm_is_lateral(each)) continue;
+        has_middle = true;
+        if (lower->units->as_input)
+            return hm_fail(
+                error, HM_BAD_INPUT,
+                "%s: pretraining takes \"%s\" as an input, which %s units cannot be; the nearest that can are %s",
+                stage->place, lower->name, lower->units->name, lower->units->as_input);
+    }
+    if (has_middle && !model->directed && (stage->sampler.temperatures || stage->dropout > 0))
+        return hm_fail(error, HM_BAD_INPUT,
+                       "%s: pretraining a dbm doubles its middle layers' fields, which leaves no energy to temper or "
+                       "to drop units from; use pcd or cd alone",
+                       stage->place);
+    if (hm_is(stage->sampler.method, "ptt"))
+        return hm_fail(error, HM_BAD_INPUT,
+                       "%s: pretraining keeps no earlier models for ptt; the nearest sampler is pt", stage->place);
+    return HM_OK;
+}
+
+hm_status hm_check_what_is_trained(const hm_model *model, const hm_job_stage *stage, hm_error *error) {
+    if (stage->layer) return check_view(model, stage, error);
+    if (hm_is(stage->objective, "pretrain"))
+        return hm_fail(error, HM_BAD_INPUT, "%s: the stage has no hidden layer to pretrain that is not frozen",
+                       stage->place);
+    for (int i = 0; i < model->layer_count; i++)
+        if (!stage->frozen[i]) return HM_OK;
+    return hm_fail(error, HM_BAD_INPUT, "%s: the stage freezes every layer", stage->place);
 }
 
 hm_status hm_check_mean_field(const hm_model *model, const hm_job_stage *stage, hm_error *error) {

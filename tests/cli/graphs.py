@@ -190,5 +190,10 @@ class Graph:
         (work / "job.yaml").write_text(yaml.safe_dump(job, sort_keys=False))
 
 
+def chain(*units, sites=2):
+    names = ["v", "h", "g", "f", "e"]
+    return {names[i]: Layer(each, sites, (names[i - 1],) if i else ()) for i, each in enumerate(units)}
+
+
 def each_row(rows):
     return [dict(zip(rows, values, strict=True)) for values in zip(*rows.values(), strict=True)]

@@ -2,15 +2,10 @@
 
 import numpy as np
 import pytest
-from graphs import Graph, Layer, each_row
+from graphs import Graph, Layer, chain, each_row
 from support import STOPPED
 
 BITS, SPINS = "bernoulli", "spin"
-
-
-def chain(*units, sites=2):
-    names = ["v", "h", "g", "f", "e"]
-    return {names[i]: Layer(each, sites, (names[i - 1],) if i else ()) for i, each in enumerate(units)}
 
 
 LAYERS = {

@@ -114,6 +114,14 @@ TESTED_BY_NAME += [
     f"{layer}.{key}" for layer in (INPUT, LAYER, "model.fusion.0") for key in ("lateral", "init.lateral")
 ]
 TESTED_BY_NAME += [f"{INPUT}.init.store", "stages.0.mean_field"]
+# test_pretraining.py and test_beliefs.py have these.
+TESTED_BY_NAME += [
+    "model.from",
+    "stages.0.input",
+    "stages.0.freeze.0",
+    f"{LAYER}.init.bias_up",
+    "model.fusion.0.init.bias_up",
+]
 # test_gaussian.py has these.
 TESTED_BY_NAME += [f"{INPUT}.variance", f"{INPUT}.init.log_variance"]
 # test_fusion.py has these.
@@ -230,5 +238,6 @@ def test_every_key_of_the_schema_is_tested_here():
     tested = [key.replace(".1.", ".0.") + "." for key in [*(case[0] for case in CHANGES), *REFUSED, *TESTED_BY_NAME]]
     keys = set(keys_of(json.loads((SOURCE / "schemas/job.schema.json").read_text())))
     keys = {key for key in keys if not key.startswith("slurm")}  # test_submit.py has those
+    keys = {key.replace("stages.0.layers.v", "stages.0") for key in keys - {"stages.0.layers"}}  # a stage's own keys
     assert f"{LAYER}.init.weight" in keys
     assert {key for key in keys if not any(each.startswith(key + ".") for each in tested)} == set()

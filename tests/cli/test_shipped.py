@@ -95,7 +95,12 @@ def test_an_example_job_passes_check_and_trains(work, path):
         return
     work.run("train", path, *data, "output=run", "--stop-after", 1, status=STOPPED)
 
-    brief = [f"stages.{i}.updates=3" for i in range(len(stages))]
+    brief = [f"stages.{stage['stage']}.updates=3" for stage in stages]
+    brief += [
+        f"stages.{i}.layers.{name}.updates=3"
+        for i, stage in enumerate(job.get("stages", []))
+        for name in stage.get("layers", [])
+    ]
     evaluations = "[{method: ais, chains: 8, steps: 5}]" if "evaluate" in job else "[]"
     results = work.results("resume", "run", *brief, f"evaluate={evaluations}")
     assert work.metrics()[-1]["update"] == 3 * len(stages)

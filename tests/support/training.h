@@ -21,7 +21,8 @@ static inline void train_one_update(hm_trainer *trainer) {
     assert_ok(hm_trainer_load(trainer, &error));
     trainer->objective->gather(trainer);
     hm_statistics_reduce(trainer->statistics, (hm_votes){0});
-    ck_assert_ptr_null(hm_optimizer_step(trainer->optimizer, trainer->statistics, trainer->update++, trainer->updates));
+    ck_assert_ptr_null(hm_trainer_step(trainer));
+    trainer->update++;
 }
 
 static inline void train_to_the_end(hm_trainer *trainer) {

@@ -88,11 +88,16 @@ void hm_buffer_fill(hm_buffer *buffer, float value) {
     }
 }
 
-bool hm_buffer_any_bit(const hm_buffer *bits, int64_t row) {
-    uint64_t any = 0;
-    for (int64_t panel = 0; panel < hm_tiles(bits->columns); panel++) any |= *(const uint64_t *)hm_at(bits, panel, row);
-    return any;
+static int64_t ones_in(const hm_buffer *bits, int64_t row) {
+    int64_t ones = 0;
+    for (int64_t panel = 0; panel < hm_tiles(bits->columns); panel++)
+        ones += __builtin_popcountll(*(const uint64_t *)hm_at(bits, panel, row));
+    return ones;
 }
+
+bool hm_buffer_any_bit(const hm_buffer *bits, int64_t row) { return ones_in(bits, row) > 0; }
+
+bool hm_buffer_all_bits(const hm_buffer *bits, int64_t row) { return ones_in(bits, row) == bits->columns; }
 
 void hm_buffer_set(hm_buffer *row, int64_t column, float value) { ((float *)row->data)[column] = value; }
 

@@ -2,6 +2,6 @@
 
 #include <stddef.h>
 
-extern const hm_objective hm_objective_likelihood;
+extern const hm_objective hm_objective_pretrain;
 
-const hm_objective *const hm_objectives[] = {&hm_objective_likelihood, NULL};
+const hm_objective *const hm_objectives[] = {&hm_objective_likelihood, &hm_objective_pretrain, NULL};

@@ -35,10 +35,11 @@ static json_t *result_of(const hm_context *context, const hm_training_plan *plan
         if (splits[split].rows) json_object_set_new(rows, hm_split_names[split], json_integer(splits[split].rows));
     for (int i = 0; i < plan->job.stage_count; i++) {
         const hm_job_stage *stage = &plan->job.stages[i];
-        json_array_append_new(stages, json_pack("{ss ss sI sI}", "objective", stage->objective, "sampler",
-                                                stage->sampler.method, "updates",
-                                                (json_int_t)hm_stage_updates(stage, splits[HM_TRAIN].rows), "batch",
-                                                (json_int_t)hm_stage_batch(stage, splits[HM_TRAIN].rows)));
+        json_array_append_new(
+            stages, json_pack("{si ss ss* ss sI sI}", "stage", stage->written, "objective", stage->objective, "layer",
+                              stage->layer ? model->layers[stage->layer].name : NULL, "sampler", stage->sampler.method,
+                              "updates", (json_int_t)hm_stage_updates(stage, plan->stage_rows[i].rows), "batch",
+                              (json_int_t)hm_stage_batch(stage, plan->stage_rows[i].rows)));
     }
     return json_pack("{so so so so sI so so so so sI sI si}", "name", hm_json_path(plan->job.name), "output",
                      hm_json_path(plan->output), "layers", layers, "connections", connections, "parameters",

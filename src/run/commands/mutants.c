@@ -59,7 +59,7 @@ static hm_status score_mutants(const hm_context *context, hm_saved *saved, const
          produce},
         hm_mutator_new(arena, &saved->model, data, index, saved->job.data_seed)};
     HM_TRY(hm_agree(context, hm_arena_check(arena, error), error));
-    if (self.mutator.scorer.mean_field) hm_note(context, "the changes are those of the mean-field bound");
+    if (!hm_model_has_free_energy(&saved->model)) hm_note(context, "the changes are those of a lower bound");
     if (context->rehearses) return hm_check_output(context, saved, output, &self.producer.result, error);
     return hm_write_output(context, saved, output, &self.producer, error);
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "infer/conditional.h"
+#include "infer/directed.h"
 #include "infer/sampling.h"
 #include "run/layer_result.h"
 #include "run/output.h"
@@ -26,7 +27,7 @@ typedef struct {
 } sampling;
 
 static void read_samples(const sampling *self, float *values) {
-    const hm_batch_layer *layer = &self->batch.layers[self->layer];
+    const hm_batch_layer *layer = &(self->batch.source ? self->batch.source : &self->batch)->layers[self->layer];
     hm_layer_result_read(&self->result, self->means ? &layer->mean : &layer->state, self->batch.rows.count, values);
 }
 
@@ -38,6 +39,7 @@ static hm_status produce_free(hm_producer *producer, hm_range rows, void *values
         hm_sample_tempered(&self->batch, &self->tempering, &self->base, self->sweeps, hm_key_at(self->key, 0));
     else
         hm_sample_freely(&self->batch, &self->base, self->sweeps, hm_key_at(self->key, 0));
+    if (self->batch.source) hm_belief_generate(&self->batch, hm_key_at(self->key, 3));
     read_samples(self, values);
     return HM_OK;
 }
@@ -70,12 +72,12 @@ static void choose_tempered_sweeps(const hm_context *context, sampling *self) {
 
 static hm_status choose_sweeps(const hm_context *context, hm_saved *saved, sampling *self, hm_error *error) {
     hm_mixing mixing;
-    HM_TRY(hm_base_fit(&saved->arena, &saved->model, NULL, hm_key_at(self->key, 1), &self->base, error));
+    HM_TRY(hm_base_fit(&saved->arena, self->batch.model, NULL, hm_key_at(self->key, 1), &self->base, error));
     if (self->tempering.ladder) {
         choose_tempered_sweeps(context, self);
         return HM_OK;
     }
-    HM_TRY(hm_measure_mixing(&saved->model, &self->base, self->sweeps, hm_key_at(self->key, 2), &mixing, error));
+    HM_TRY(hm_measure_mixing(self->batch.model, &self->base, self->sweeps, hm_key_at(self->key, 2), &mixing, error));
     if (mixing.mixed && !self->sweeps)
         hm_note(context, "each sample takes %" PRId64 " sweeps, in which trial chains forgot where they were",
                 mixing.sweeps);
@@ -97,7 +99,7 @@ static hm_status prepare_tempering(hm_saved *saved, int64_t rungs, int64_t count
         return hm_fail(error, HM_BAD_INPUT, "samples times temperatures is at most %" PRId64, HM_MAX_ROWS);
     HM_TRY(hm_model_needs_energy(&saved->model, "tempering", error));
     self->alone = hm_cluster_alone();
-    hm_ladder *ladder = hm_ladder_new(&saved->arena, &self->alone, &saved->model, HM_FOR_RESULTS,
+    hm_ladder *ladder = hm_ladder_new(&saved->arena, &self->alone, hm_model_machine(&saved->model), HM_FOR_RESULTS,
                                       hm_max(HM_TRIAL_LADDERS, hm_min(count, HM_SLAB_ROWS)), (int)rungs);
     if (ladder) self->tempering = hm_tempering_new(&saved->arena, ladder);
     return HM_OK;
@@ -128,7 +130,8 @@ static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sam
                                       layer->units->are_grouped ? !options->means : !counts_words);
     self.result.result.counts_columns = counts_words && self.result.result.columns && !layer->units->are_grouped;
     self.producer = (hm_producer){"sample", self.result.result, data ? produce_conditioned : produce_free};
-    self.batch = hm_batch_new(&saved->arena, &saved->model, data, HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS});
+    self.batch = hm_batch_new(&saved->arena, data ? &saved->model : hm_model_machine(&saved->model), data,
+                              HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS});
     if (data) self.loader = hm_loader_new(&saved->arena, data, HM_SLAB_ROWS);
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));
     HM_TRY(hm_check_output(context, saved, output, &self.producer.result, error));

@@ -33,7 +33,7 @@ static hm_status produce(hm_producer *producer, hm_range rows, void *values, hm_
 }
 
 static hm_status prepare(hm_saved *saved, scoring *self, hm_error *error) {
-    if (hm_model_layer_with_lengths(&saved->model) >= 0)
+    if (hm_model_layer_with_lengths(hm_model_machine(&saved->model)) >= 0)
         HM_TRY(hm_lengths_of(&saved->arena, &saved->model, &saved->data, NULL, &self->lengths, error));
     self->log_z = HM_NEW(&saved->arena, double, self->lengths.count);
     HM_TRY(hm_arena_check(&saved->arena, error));
@@ -48,10 +48,11 @@ static hm_status find_log_z(const hm_context *context, const hm_saved *saved, sc
     }
     const hm_cluster *cluster = &context->cluster;
     const hm_lengths *lengths = self->lengths.places ? &self->lengths : NULL;
+    const hm_model *machine = hm_model_machine(&saved->model);
     double *log_z = self->log_z;
-    if (hm_exact_log2_cost(&saved->model) <= HM_EXACT_INSTANT)
-        return lengths ? hm_exact_log_z_by_length(cluster, &saved->model, lengths, NULL, log_z, error)
-                       : hm_exact_log_z(cluster, &saved->model, NULL, log_z, error);
+    if (hm_exact_log2_cost(machine) <= HM_EXACT_INSTANT)
+        return lengths ? hm_exact_log_z_by_length(cluster, machine, lengths, NULL, log_z, error)
+                       : hm_exact_log_z(cluster, machine, NULL, log_z, error);
     HM_TRY(hm_on_root(context, hm_known_log_z(saved->folder.evaluations, &saved->model, lengths, log_z, error), error));
     hm_cluster_broadcast(cluster, log_z, (size_t)self->lengths.count * sizeof *log_z);
     int64_t rows_without = 0;
@@ -83,8 +84,8 @@ static hm_status score(const hm_context *context, hm_saved *saved, bool preproce
     const double jacobian = preprocessed ? 0 : hm_model_log_jacobian(&saved->model);
     if (isnan(jacobian)) hm_note(context, "log_probability is a density of the preprocessed values");
     for (int64_t i = 0; !isnan(jacobian) && i < self.lengths.count; i++) self.log_z[i] -= jacobian;
-    if (self.scorer.mean_field)
-        hm_note(context, "these are mean-field bounds: the free energy may be lower, and log_probability higher");
+    if (!hm_model_has_free_energy(&saved->model))
+        hm_note(context, "these are bounds: the free energy may be lower, and log_probability higher");
     if (hm_saved_has_gaps(saved, HM_VISIBLE)) hm_note(context, "rows that lack a value get NaN");
     return hm_write_output(context, saved, output, &self.producer, error);
 }
