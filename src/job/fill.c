@@ -235,7 +235,6 @@ static hm_job_stage stage_of(hm_arena *arena, const hm_node *node) {
     };
 }
 
-<<<<<<< HEAD
 static hm_job_task task_of(hm_arena *arena, const hm_node *node) {
     hm_job_task task = {.target = text(node, "target"),
                         .metric = text(node, "metric"),
@@ -245,7 +244,8 @@ static hm_job_task task_of(hm_arena *arena, const hm_node *node) {
     const hm_node *given = hm_node_find(node, "given");
     if (given) task.given.items = ARRAY_OF(const char *, text_of, arena, given, task.given.count);
     return task;
-=======
+}
+
 static int number_of(const hm_job *job, const char *name) {
     for (int i = 0; i < job->pathway_count; i++)
         if (hm_is(job->pathways[i].name, name)) return i;
@@ -285,7 +285,6 @@ static void fill_stages(hm_arena *arena, const hm_node *list, hm_job *job) {
             stage->frozen = frozen;
         }
     }
->>>>>>> f277d14 (Pretrain any graph layer by layer, add belief networks, and reuse or freeze pathways)
 }
 
 static hm_job_evaluation evaluation_of(hm_arena *arena, const hm_node *node) {

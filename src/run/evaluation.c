@@ -298,13 +298,9 @@ static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_eva
     bool known = *result;
     hm_cluster_broadcast(&context->cluster, &known, sizeof known);
     const char *progress_file = stem ? hm_format(arena, "%s.h5", stem) : NULL;
-<<<<<<< HEAD
     if (!known && evaluation->task)
         HM_TRY(compute_for_task(context, arena, evaluation, result, error));
-    else if (!known && hm_model_layer_with_lengths(evaluation->model) >= 0)
-=======
-    if (!known && hm_model_layer_with_lengths(hm_model_machine(evaluation->model)) >= 0)
->>>>>>> f277d14 (Pretrain any graph layer by layer, add belief networks, and reuse or freeze pathways)
+    else if (!known && hm_model_layer_with_lengths(hm_model_machine(evaluation->model)) >= 0)
         HM_TRY(compute_for_counts(context, arena, evaluation, progress_file, result, error));
     else if (!known)
         HM_TRY(compute(context, arena, evaluation, progress_file, result, error));
