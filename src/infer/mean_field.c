@@ -11,6 +11,10 @@ typedef struct {
     hm_buffer clamped; /* the fields from the inputs and the bias, less the bias */
     hm_input **inputs; /* from the model's inputs, then from hidden layers below, then from those above, then its own */
     int from_inputs, from_below, from_above, from_all; /* where each kind ends */
+    /* With a recognition model: */
+    hm_input **first_inputs; /* those from hidden layers below, then all of that model's */
+    int first_count;
+    hm_buffer guess, first_bias;
 } field_layer;
 
 struct hm_mean_field {
@@ -43,6 +47,25 @@ static void join(hm_arena *arena, hm_mean_field *self, const hm_batch *batch, in
     if (model->layers[index].lateral) add_input(arena, layer, hm_model_lateral(model, index), HM_UPWARD, &layer->shown);
 }
 
+static void join_recognition(hm_arena *arena, hm_mean_field *self, const hm_batch *batch, int index) {
+    const hm_model *model = batch->model->recognition;
+    field_layer *layer = &self->layers[index];
+    layer->guess = hm_buffer_new(arena, layer->shown.form, layer->shown.rows, layer->shown.columns);
+    layer->first_bias = hm_buffer_new(arena, HM_REALS, 1, layer->shown.columns);
+    layer->first_inputs = HM_NEW(arena, hm_input *, (2 * model->connection_count));
+    if (arena->failed) return;
+    for (int i = layer->from_inputs; i < layer->from_below; i++)
+        layer->first_inputs[layer->first_count++] = layer->inputs[i];
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++) {
+        const bool is_input = model->layers[each->lower].side == HM_VISIBLE;
+        const hm_buffer *from = is_input ? &batch->layers[each->lower].state : &self->layers[each->lower].shown;
+        if (each->upper == index)
+            layer->first_inputs[layer->first_count++] = each->type->input_new(arena, each->weights, HM_UPWARD, from);
+    }
+}
+
+const hm_buffer *hm_mean_field_guess(const hm_mean_field *self, int layer) { return &self->layers[layer].guess; }
+
 hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_batch_use use) {
     const hm_model *model = batch->model;
     if (hm_model_has_free_energy(model)) return NULL;
@@ -63,6 +86,8 @@ hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_batc
     }
     for (int i = 0; !arena->failed && i < model->layer_count; i++)
         if (model->layers[i].side == HM_HIDDEN) join(arena, self, batch, i);
+    for (int i = 0; model->recognition && !arena->failed && i < model->layer_count; i++)
+        if (model->layers[i].side == HM_HIDDEN) join_recognition(arena, self, batch, i);
     return self;
 }
 
@@ -88,7 +113,18 @@ static void start(hm_mean_field *self, hm_batch *batch, int index) {
     update = update_from(self, batch, index, layer->from_inputs, layer->from_below);
     update.beta = layer->from_above > layer->from_below ? 2 : 1;
     update.means = &layer->shown;
+    const hm_model *recognition = batch->model->recognition;
+    hm_own own = batch->model->layers[index].own;
+    if (recognition) {
+        hm_kernel_blend(&layer->first_bias, 0, own.terms, 1);
+        hm_kernel_blend(&layer->first_bias, 1, recognition->layers[index].own.terms, 1);
+        own.terms[0] = layer->first_bias;
+        update.own = update.base = own.terms;
+        update.inputs = layer->first_inputs;
+        update.input_count = layer->first_count;
+    }
     hm_kernel_update(&update);
+    if (recognition) hm_buffer_copy(&layer->guess, &layer->shown);
 }
 
 static void find_next(hm_mean_field *self, hm_batch *batch, int index, hm_tally tally, const hm_buffer *idle) {

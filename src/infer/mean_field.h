@@ -11,6 +11,9 @@ enum { HM_MEAN_FIELD_PASSES = 200 };
 /* For the batch's own buffers. NULL if the model has a free energy, and so needs none. */
 hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_batch_use use);
 
+/* Of a model that `recognises`: the means with which a hidden layer last started. */
+const hm_buffer *hm_mean_field_guess(const hm_mean_field *mean_field, int layer);
+
 /* Updates the hidden layers from the inputs as the pass asks: exactly if `mean_field` is NULL, and otherwise as the
  * last of at most this many passes. */
 void hm_infer_hidden(hm_batch *batch, hm_mean_field *mean_field, int64_t passes, const hm_pass *last);

@@ -245,6 +245,8 @@ static const hm_setting pathway_keys[] = {
 static const hm_setting model_keys[] = {
     {"kind", "dbm is undirected, and dbn directed beneath its top layer; at depth one both are an RBM.",
      WORD("dbm", "dbn"), .fallback = "dbm"},
+    {"recognition", "Whether joint training also learns where mean field should start.", .type = HM_TYPE_BOOLEAN,
+     .needs = {"kind", HM_WORDS("dbm")}},
     {"from", "A finished run or its file, whose layers of the same names start this model's.", TEXT,
      .rule = hm_rule_file, FREE},
     {"pathways", "Stacks of layers, each named after its input.", .required = true, .ordered = true,

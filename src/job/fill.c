@@ -315,6 +315,7 @@ void hm_fill_job(hm_arena *arena, const hm_node *root, hm_job *job) {
         .monitor.pseudo_likelihood = integer(monitor, "pseudo_likelihood"),
         .monitor.agreement = integer(monitor, "agreement"),
         .directed = integer(pathways->parent, "kind"),
+        .recognises = integer(pathways->parent, "recognition"),
         .tree = root,
     };
     job->pathways = ARRAY_OF(hm_job_pathway, pathway_of, arena, pathways, job->pathway_count);

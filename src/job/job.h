@@ -169,7 +169,8 @@ typedef struct {
     const hm_job_layer *layers; /* the hidden ones: those of each pathway, then the fusion layers */
     int layer_count;
     hm_source from; /* the run or file that it starts from */
-    bool directed;  /* its kind is dbn */
+    bool recognises;
+    bool directed; /* its kind is dbn */
     hm_job_split splits[HM_SPLITS];
     struct {
         double identity; /* 0 for none */

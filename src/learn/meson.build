@@ -1,3 +1,3 @@
 sources = files('lateral.c', 'memories.c', 'optimizer.c',
-  'penalties.c', 'schedule.c', 'statistics.c', 'trainer.c', 'variance.c', 'objectives/likelihood.c',
+  'penalties.c', 'recognition.c', 'schedule.c', 'statistics.c', 'trainer.c', 'variance.c', 'objectives/likelihood.c',
   'objectives/objectives.c', 'objectives/pretrain.c')

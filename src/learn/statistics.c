@@ -12,8 +12,9 @@ static const hm_buffer *counted(const hm_batch *batch, int layer) {
 /* A chain's mean is one given the draws below it, so it pairs with those. The rows' means are independent. */
 static hm_phase phase_of(const hm_statistics *statistics, hm_phase_index phase, const hm_connection *connection) {
     const hm_batch *batch = statistics->batches[phase];
-    return (hm_phase){phase == HM_POSITIVE ? counted(batch, connection->lower)
-                                           : &batch->layers[connection->lower].state,
+    return (hm_phase){phase == HM_POSITIVE && !batch->layers[connection->lower].shows_means
+                          ? counted(batch, connection->lower)
+                          : &batch->layers[connection->lower].state,
                       &batch->layers[connection->upper].mean};
 }
 

@@ -41,6 +41,8 @@ hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model 
     trainer->feeder = hm_feeder_new(arena, cluster, data, hm_trainer_key(trainer, HM_FOR_SHUFFLING), batch);
     trainer->statistics = hm_statistics_new(arena, cluster, &trainer->rows, batch, &sampler->chains, sampler->count);
     trainer->optimizer = hm_optimizer_new(arena, model, stage, &trainer->state);
+    trainer->recogniser =
+        hm_recogniser_new(arena, cluster, &trainer->rows, batch, trainer->mean_field, &trainer->state);
     return trainer;
 }
 
@@ -73,5 +75,6 @@ const char *hm_trainer_step(hm_trainer *trainer) {
     const char *diverged =
         hm_optimizer_step(trainer->optimizer, trainer->statistics, trainer->update, trainer->updates);
     if (!diverged && trainer->objective->conclude) trainer->objective->conclude(trainer);
-    return diverged;
+    if (diverged || !trainer->recogniser) return diverged;
+    return hm_recogniser_step(trainer->recogniser, trainer->update, trainer->updates);
 }

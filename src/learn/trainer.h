@@ -4,7 +4,7 @@
 #include "infer/mean_field.h"
 #include "infer/samplers/samplers.h"
 #include "learn/objectives/objectives.h"
-#include "learn/optimizer.h"
+#include "learn/recognition.h"
 
 typedef struct hm_trainer {
     const hm_job_stage *stage;
@@ -20,7 +20,8 @@ typedef struct hm_trainer {
     hm_sampler sampler;
     hm_statistics *statistics;
     hm_optimizer *optimizer;
-    hm_registry state; /* what a checkpoint holds besides the model and `update` */
+    hm_recogniser *recogniser; /* or NULL */
+    hm_registry state;         /* what a checkpoint holds besides the model and `update` */
 } hm_trainer;
 
 /* A batch is never larger than the data. Epochs follow each other without a gap, so every batch is full. */
@@ -35,6 +36,6 @@ HM_MUST_CHECK hm_status hm_trainer_start(hm_trainer *trainer, hm_error *error);
 HM_MUST_CHECK hm_status hm_trainer_resume(hm_trainer *trainer, hm_error *error);
 /* Collective. Loads this rank's share of the next update's rows. */
 HM_MUST_CHECK hm_status hm_trainer_load(hm_trainer *trainer, hm_error *error);
-/* Steps along the reduced statistics. Returns the name of whatever is no longer finite, or NULL. */
+/* Collective. Steps along the reduced statistics. Returns the name of whatever is no longer finite, or NULL. */
 const char *hm_trainer_step(hm_trainer *trainer);
 hm_key hm_trainer_key(const hm_trainer *trainer, hm_purpose purpose);

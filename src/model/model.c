@@ -24,6 +24,12 @@ static void choose_summed(hm_model *model) {
     for (hm_layer *layer = layers; layer < end; layer++) sum_if_possible(model, layer);
 }
 
+static void register_weights(hm_model *model, const char *folder, const hm_connection *connection) {
+    hm_buffer *matrix = hm_weights_matrix(connection->weights);
+    hm_register(&model->arrays, (hm_entry){hm_format(model->arrays.arena, "%s/%s/weight", folder, connection->name),
+                                           hm_matrix_shape(matrix->rows, matrix->columns), .buffer = matrix});
+}
+
 static void add_upward_biases(hm_arena *arena, hm_model *model) {
     for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++) {
         hm_layer *layer = &model->layers[each->lower];
@@ -34,6 +40,29 @@ static void add_upward_biases(hm_arena *arena, hm_model *model) {
             hm_format(arena, "%s/%s/bias_up", model->directed ? "/model/layers" : "/pretraining", layer->name);
         hm_register(&model->arrays, (hm_entry){name, hm_vector_shape(layer->size), .buffer = &layer->upward_bias});
     }
+}
+
+static void add_recognition(hm_arena *arena, hm_model *model) {
+    hm_model *added = model->recognition = HM_NEW(arena, hm_model, 1);
+    hm_layer *layers = HM_NEW(arena, hm_layer, model->layer_count);
+    hm_connection *connections = HM_NEW(arena, hm_connection, model->connection_count);
+    if (arena->failed) return;
+    *added = (hm_model){layers, connections, .layer_count = model->layer_count};
+    for (int i = 0; i < model->layer_count; i++) {
+        layers[i] = hm_layer_description(&model->layers[i]);
+        layers[i].lateral = layers[i].learns_variance = false;
+    }
+    for (int i = 0; i < model->connection_count && !hm_is_lateral(&model->connections[i]); i++)
+        connections[added->connection_count++] = model->connections[i];
+    hm_model_allocate(arena, added);
+    for (hm_layer *layer = layers; layer < layers + model->layer_count; layer++) {
+        layer->follows_length = false;
+        if (layer->side == HM_VISIBLE) continue;
+        hm_register(&model->arrays, (hm_entry){hm_format(arena, "/recognition/%s/bias", layer->name),
+                                               hm_vector_shape(layer->size), .buffer = &layer->bias});
+    }
+    for (int i = 0; !arena->failed && i < added->connection_count; i++)
+        register_weights(model, "/recognition", &connections[i]);
 }
 
 void hm_model_allocate(hm_arena *arena, hm_model *model) {
@@ -47,11 +76,10 @@ void hm_model_allocate(hm_arena *arena, hm_model *model) {
         connection->name = hm_format(arena, "%s-%s", lower->name, upper->name);
         connection->weights = connection->type->weights_new(arena, &lower->shape, &upper->shape);
         if (!connection->weights) return;
-        hm_buffer *matrix = hm_weights_matrix(connection->weights);
-        hm_register(&model->arrays, (hm_entry){hm_format(arena, "/model/connections/%s/weight", connection->name),
-                                               hm_matrix_shape(matrix->rows, matrix->columns), .buffer = matrix});
+        register_weights(model, "/model/connections", connection);
     }
     add_upward_biases(arena, model);
+    if (model->recognises) add_recognition(arena, model);
     model->top = model->directed ? hm_view_new(arena, model, model->layer_count - 1) : NULL;
 }
 
@@ -71,7 +99,7 @@ bool hm_model_refresh(hm_model *model) {
         finite &= isfinite(hm_weights_largest(model->connections[i].weights)) != 0;
     }
     if (model->top) hm_view_follow(model->top);
-    return finite;
+    return finite && (!model->recognition || hm_model_refresh(model->recognition));
 }
 
 int hm_model_find_layer(const hm_model *model, const char *name) {

@@ -42,6 +42,7 @@ hm_status hm_graph_of(hm_arena *arena, const hm_job *job, hm_model *model, hm_er
             model->connections[model->connection_count++] =
                 (hm_connection){&hm_connection_lateral, .lower = i, .upper = i};
     }
+    model->recognises = job->recognises;
     model->directed = job->directed && !hm_model_has_free_energy(model);
     return hm_check_graph(job, model, error);
 }

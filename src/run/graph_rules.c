@@ -109,9 +109,24 @@ static hm_status check_tree(const hm_job *job, const hm_model *model, hm_error *
     return HM_OK;
 }
 
+static hm_status check_recognition(const hm_job *job, const hm_model *model, hm_error *error) {
+    if (hm_model_has_free_energy(model))
+        return hm_fail(error, HM_BAD_INPUT, "%s: `recognition` has no effect, since the model needs no mean field",
+                       place_of(job, 0));
+    for (int i = job->pathway_count; i < model->layer_count; i++) {
+        const hm_unit_type *units = model->layers[i].units;
+        if (units->have_ways || units->have_asymmetry)
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s: `recognition` does not take hidden %s units; the nearest that it does are %s",
+                           place_of(job, i), units->name, units->have_ways ? "bernoulli" : "relu");
+    }
+    return HM_OK;
+}
+
 hm_status hm_check_graph(const hm_job *job, const hm_model *model, hm_error *error) {
     HM_TRY(check_joined(job, model, error));
     HM_TRY(check_units(job, model, error));
+    if (job->recognises) HM_TRY(check_recognition(job, model, error));
     if (job->directed) HM_TRY(check_tree(job, model, error));
     for (int i = job->pathway_count; i < model->layer_count; i++)
         if (hm_job_layer_of(job, i)->upward_bias.file && (!job->directed || i == model->layer_count - 1))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from graphs import Graph, Layer, chain, each_row
-from support import STOPPED
+from support import STOPPED, datasets
 
 BITS, SPINS = "bernoulli", "spin"
 
@@ -136,6 +136,32 @@ def test_log_z_is_tracked_and_found_along_the_path(work, name):
     result = work.result("evaluate", "run", "--method", "ais" if counts else "path", "--steps", 300)
     assert result["log_z"]["value"] == pytest.approx(expected, abs=0.03)
     assert counts or work.metrics()[-1]["log_z"]["value"] == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["general", "three deep", "branching", "triangle"])
+def test_a_recognition_model_brings_one_pass_near_to_the_fixed_point(work, name):
+    graph = GRAPHS[name]
+    rows = graph.some_rows(8)
+    graph.write_job(work, {name: np.tile(values, (4, 1)) for name, values in rows.items()})
+    judged = ["joint"] if name == "branching" else list(graph.layers)[1:]  # the others have no offsets
+    settled = [graph.mean_field(row)[1] for row in each_row(rows)]
+    learning = "{updates: 6000, mean_field: 30, sampler: {sweeps: 1, chains: 1}, optimizer: {rate: 0}}"
+    errors = []
+    for recognition in "false", "true":
+        # The centring offsets of a stage of one update are the means over its batch.
+        stages = f"stages=[{learning if recognition == 'true' else '{updates: 1, optimizer: {rate: 0}}'}, {{updates: 1, mean_field: 1}}]"
+        work.run(
+            "train",
+            "job.yaml",
+            stages,
+            f"model.recognition={recognition}",
+            f"output={recognition}-run",
+            "monitor.every=6000",
+        )
+        offsets = datasets(sorted((work / f"{recognition}-run/checkpoints").glob("*.h5"))[-1], "state/optimizer")
+        wanted = {key: np.mean([row[f"layers/{key}/bias"] for row in settled], 0) for key in judged}
+        errors.append(sum(abs(offsets[f"{key}/offset"] - wanted[key]).sum() for key in judged))
+    assert errors[1] < errors[0] / 2
 
 
 WIDE = {

@@ -113,7 +113,7 @@ TESTED_BY_NAME += [f"{layer}.{key}" for layer in (INPUT, LAYER, "model.fusion.0"
 TESTED_BY_NAME += [
     f"{layer}.{key}" for layer in (INPUT, LAYER, "model.fusion.0") for key in ("lateral", "init.lateral")
 ]
-TESTED_BY_NAME += [f"{INPUT}.init.store", "stages.0.mean_field"]
+TESTED_BY_NAME += [f"{INPUT}.init.store", "stages.0.mean_field", "model.recognition"]
 # test_pretraining.py and test_beliefs.py have these.
 TESTED_BY_NAME += [
     "model.from",

@@ -94,7 +94,7 @@ def test_a_layers_step_is_the_gradient_of_its_own_machine(work, kind, gain, rows
         np.testing.assert_allclose(after[name] - before[name], positive - negative, atol=0.02, err_msg=name)
 
 
-@pytest.mark.parametrize("overrides", [[], DBN], ids=["dbm", "dbn"])
+@pytest.mark.parametrize("overrides", [["model.recognition=true"], DBN], ids=["dbm", "dbn"])
 def test_every_layer_resumes_to_the_same_bits(paired, overrides):
     paired.run("train", "job.yaml", *overrides)
     paired.run("train", "job.yaml", *overrides, "output=moved", "--stop-after", 14, ranks=3, status=STOPPED)
