@@ -218,11 +218,13 @@ static const hm_setting input_keys[] = {
         .fallback = "{}", SHORT, KEYS({"type", "The pattern of weights.", WORD("dense"), .fallback = "dense"})
 #define HIDDEN_LAYER_KEYS                                                                                              \
     {NAME}, {SIZE}, {UNITS}, {STATES, .required = true}, {TRIALS}, {LATERAL}, { CONNECT }
+#define OF_DRELU(name) name, "One value for each drelu unit.", SOURCE, .rule = hm_rule_is_drelu
 #define WEIGHT "Lower units by upper units.", SOURCE
 
 static const hm_setting layer_keys[] = {
     HIDDEN_LAYER_KEYS,
-    {INIT({"weight", WEIGHT}, {BIAS}, {UPWARD_BIAS}, {LATERAL_WEIGHT})},
+    {INIT({"weight", WEIGHT}, {BIAS}, {UPWARD_BIAS}, {OF_DRELU("threshold")}, {OF_DRELU("asymmetry")},
+          {LATERAL_WEIGHT})},
     {0},
 };
 
@@ -231,7 +233,7 @@ static const hm_setting fusion_keys[] = {
     {"from", "What it joins.", .required = true, .short_form = HM_SHORT_ITEM,
      LIST(1, MOST_LAYERS, .help = "A pathway, which stands for its top layer, or an earlier fusion layer.", TEXT)},
     {INIT({"weight", "By the name of each layer below.", ITEM(0, MOST_LAYERS, .help = WEIGHT)}, {BIAS}, {UPWARD_BIAS},
-          {LATERAL_WEIGHT})},
+          {OF_DRELU("threshold")}, {OF_DRELU("asymmetry")}, {LATERAL_WEIGHT})},
     {0},
 };
 

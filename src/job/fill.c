@@ -121,6 +121,8 @@ static hm_job_layer layer_of(hm_arena *arena, const hm_node *node, const hm_feed
         .below = below,
         .below_count = below_count,
         .bias = init_of(arena, node, "bias"),
+        .threshold = init_of(arena, node, "threshold"),
+        .asymmetry = init_of(arena, node, "asymmetry"),
     };
 }
 

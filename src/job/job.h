@@ -65,7 +65,7 @@ typedef struct {
     int below_count;
     hm_job_lateral lateral;
     bool has_init;
-    hm_source bias, upward_bias; /* init */
+    hm_source bias, upward_bias, threshold, asymmetry; /* init */
 } hm_job_layer;
 
 typedef struct {

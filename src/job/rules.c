@@ -42,6 +42,12 @@ hm_status hm_rule_has_variance(const hm_checker *checker, hm_node *node) {
     return hm_refuse(checker->error, node->name_place, "%s units have no variance", hm_node_find(input, "units")->text);
 }
 
+hm_status hm_rule_is_drelu(const hm_checker *checker, hm_node *node) {
+    const char *units = hm_node_find(node->parent->parent, "units")->text;
+    if (strcmp(units, "drelu") == 0) return HM_OK;
+    return hm_refuse(checker->error, node->name_place, "%s units have no %s; drelu units do", units, node->name);
+}
+
 hm_status hm_rule_is_lateral(const hm_checker *checker, hm_node *node) {
     const hm_node *lateral = hm_node_find(node->parent->parent, "lateral");
     if (lateral && lateral->integer) return HM_OK;

@@ -8,7 +8,7 @@
 typedef hm_status hm_rule(const hm_checker *checker, hm_node *node);
 
 hm_rule hm_rule_run_name, hm_rule_layer_name, hm_rule_shape, hm_rule_preprocess;
-hm_rule hm_rule_dropout, hm_rule_has_variance, hm_rule_is_lateral, hm_rule_alphabet;
+hm_rule hm_rule_dropout, hm_rule_has_variance, hm_rule_is_drelu, hm_rule_is_lateral, hm_rule_alphabet;
 hm_rule hm_rule_graph;                                                     /* in graph_rule.c */
 hm_rule hm_rule_inherit_settings, hm_rule_names_layers, hm_rule_objective; /* in layerwise.c */
 hm_rule hm_rule_file;                                                      /* also makes the path absolute */

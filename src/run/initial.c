@@ -177,10 +177,15 @@ hm_status hm_initialise(hm_arena *arena, const hm_job *job, const hm_dataset *tr
             HM_TRY(tie_imported(weights, &model->layers[model->connections[i].lower], model->connections[i].weights,
                                 error));
     }
-    for (int i = job->pathway_count; i < model->layer_count; i++)
-        HM_TRY(import(arena, &hm_job_layer_of(job, i)->bias, &model->layers[i].bias, true, row, fingerprint, error));
+    for (int i = job->pathway_count; i < model->layer_count; i++) {
+        const hm_job_layer *asked = hm_job_layer_of(job, i);
+        hm_layer *layer = &model->layers[i];
+        HM_TRY(import(arena, &asked->bias, &layer->bias, true, row, fingerprint, error));
+        HM_TRY(import(arena, &asked->threshold, &layer->own.terms[1], true, row, fingerprint, error));
+        HM_TRY(import(arena, &asked->asymmetry, &layer->asymmetry, true, row, fingerprint, error));
+    }
     if (!hm_model_refresh(model))
-        return hm_fail(error, HM_BAD_INPUT, "%s: the initial variances are too large or too small",
+        return hm_fail(error, HM_BAD_INPUT, "%s: the initial variances or asymmetries are too large or too small",
                        job->pathways->place);
     HM_TRY(centre_hidden_fields(arena, job, model, error));
     for (int i = job->pathway_count; i < model->layer_count; i++) {

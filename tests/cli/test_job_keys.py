@@ -109,6 +109,7 @@ TESTED_BY_NAME = ["name", "output", f"{INPUT}.shape", f"{LAYER}.name"]
 TESTED_BY_NAME += ["data.reweight.identity", *(f"data.{split}.weight" for split in ("train", "valid", "test"))]
 # test_units.py has these.
 TESTED_BY_NAME += [f"{layer}.{key}" for layer in (INPUT, LAYER, "model.fusion.0") for key in ("states", "trials")]
+TESTED_BY_NAME += [f"{layer}.init.{key}" for layer in (LAYER, "model.fusion.0") for key in ("threshold", "asymmetry")]
 # test_graphs.py and test_lateral.py have these.
 TESTED_BY_NAME += [
     f"{layer}.{key}" for layer in (INPUT, LAYER, "model.fusion.0") for key in ("lateral", "init.lateral")
