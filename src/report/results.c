@@ -23,6 +23,16 @@ static void describe_annealing(FILE *out, const json_t *result, const json_t *lo
                 hm_json_get_integer(result, "models"));
 }
 
+/* A model that has learnt nothing may be a little worse by chance, and a bound proves nothing. */
+static void warn_of_collapse(FILE *out, const json_t *likelihood, bool is_bound) {
+    const double independent = hm_json_get_number(likelihood, "independent");
+    if (hm_json_get_number(likelihood, "value") < independent - 0.5)
+        fprintf(out,
+                "  warning         %s worse than independent units, which give %.3f; unless the model overfits, its\n"
+                "                  chains were stuck in some of the data's clusters: train with `sampler: pt`\n",
+                is_bound ? "perhaps" : "this is", independent);
+}
+
 void hm_describe_evaluation(FILE *out, const json_t *result) {
     const json_t *log_z = json_object_get(result, "log_z"), *likelihood = json_object_get(result, "log_likelihood");
     fprintf(out, "%s, update %lld\n", hm_json_get_text(result, "model"), hm_json_get_integer(result, "update"));
@@ -55,6 +65,7 @@ void hm_describe_evaluation(FILE *out, const json_t *result) {
     if (hm_json_get_integer(likelihood, "incomplete_rows"))
         fprintf(out, "                  %lld more rows lack a value, and are left out\n",
                 hm_json_get_integer(likelihood, "incomplete_rows"));
+    warn_of_collapse(out, likelihood, is_bound);
 }
 
 static void describe_figure(FILE *out, const json_t *figures) {

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "evaluate/counts.h"
 #include "evaluate/exact.h"
+#include "evaluate/independent.h"
 #include "evaluate/scorer.h"
 #include "run/archive_path.h"
 #include "run/inputs.h"
@@ -127,10 +128,14 @@ static hm_status check_rows(const hm_context *context, const hm_evaluation *eval
     return HM_OK;
 }
 
-/* A density is in the files' own units, if every input's preprocessing can be inverted. */
+/* A density is in the files' own units, if every input's preprocessing can be inverted. Otherwise this is NaN. */
+static double log_jacobian(const hm_evaluation *evaluation) {
+    return evaluation->preprocessed ? NAN : hm_model_log_jacobian(evaluation->model);
+}
+
 static json_t *result_of_rows(const hm_evaluation *evaluation, hm_average weight, double log_z) {
     const hm_model *model = evaluation->model;
-    const double jacobian = evaluation->preprocessed ? NAN : hm_model_log_jacobian(model);
+    const double jacobian = log_jacobian(evaluation);
     const int64_t left_out = evaluation->data->rows - weight.count;
     return json_pack(
         "{so so sI sb so* ss*}", "value", hm_json_number(weight.value - log_z + (isnan(jacobian) ? 0 : jacobian)),
@@ -208,6 +213,17 @@ static hm_status compute_for_task(const hm_context *context, hm_arena *arena, co
     HM_TRY(hm_agree(context, prepare_task(arena, evaluation, &task, error), error));
     HM_TRY(hm_check_same_everywhere(context, hm_task_fingerprint(&task), "labels", error));
     return hm_task_measure(context, arena, &task, evaluation->ais.seed, result, error);
+}
+
+static hm_status add_independent(const hm_context *context, const hm_evaluation *evaluation, json_t *likelihood,
+                                 hm_error *error) {
+    const double jacobian = log_jacobian(evaluation);
+    double value = NAN;
+    HM_TRY(hm_independent_likelihood(&context->cluster, evaluation->model, evaluation->data, evaluation->job->data_seed,
+                                     &value, error));
+    if (likelihood && isfinite(value))
+        json_object_set_new(likelihood, "independent", hm_json_number(value + (isnan(jacobian) ? 0 : jacobian)));
+    return HM_OK;
 }
 
 /* DIRECTORY/DIGEST-METHOD-SETTINGS, to which .json is added for the result and .h5 for progress. */
@@ -304,6 +320,8 @@ static hm_status obtain(const hm_context *context, hm_arena *arena, const hm_eva
         HM_TRY(compute_for_counts(context, arena, evaluation, progress_file, result, error));
     else if (!known)
         HM_TRY(compute(context, arena, evaluation, progress_file, result, error));
+    if (!known && evaluation->data && !evaluation->task)
+        HM_TRY(add_independent(context, evaluation, json_object_get(*result, "log_likelihood"), error));
     json_object_set_new(*result, "model", hm_json_path(evaluation->file));
     json_object_set_new(*result, "update", json_integer(evaluation->update));
     if (evaluation->data) json_object_set_new(*result, "data", hm_json_path(evaluation->data_name));
