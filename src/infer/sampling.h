@@ -4,11 +4,14 @@
 
 /* Half of the sweeps anneal from the base, and half are at the model itself. Leaves draws and means on both sides. */
 void hm_sample_freely(hm_batch *chains, const hm_base *base, int64_t sweeps, hm_key key);
+/* Whether a real state is not finite, or so large that a float loses its noise. Overflow alone is no test, since
+ * rectified units start again from 0 after it. `row` has room for the widest layer. */
+bool hm_has_run_away(const hm_batch *chains, float *row);
 
 typedef struct {
     int64_t sweeps;
     /* How much of its state a chain kept through the second half of the sweeps: 0 if it is then as far from where it
-     * was as from any other chain, 1 if it has not moved. */
+     * was as from any other chain, 1 if it has not moved. NaN if any has run away. */
     double memory;
     bool mixed;
 } hm_mixing;

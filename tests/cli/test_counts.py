@@ -291,3 +291,11 @@ def test_scouts_give_the_same_bits_on_any_ranks_and_are_refused_where_they_canno
     assert corpus.bits() == corpus.bits("three") != corpus.bits("none")
     for change in "stages.0.dropout=0.1", f"{LAYER}.units=relu":
         assert "scouts need" in corpus.refusal("check", "job.yaml", *fast, change, "output=other")
+
+
+def test_the_lengths_of_chains_do_not_pass_for_a_failure_to_mix(work):
+    random = np.random.default_rng(0)
+    work.save(train=random.poisson(random.integers(1, 20, size=(200, 1)), size=(200, 8)))
+    work.write_job(2, {"units": "replicated_softmax"}, data={"train": {"v": "train.npy"}}, stages=[])
+    work.run("train", "job.yaml")
+    assert "takes 200 sweeps, in which" in work.run("sample", "run", "-n", 2, "-o", "out.npy").stderr

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "evaluate/quadratic.h"
 #include "infer/conditional.h"
 #include "infer/directed.h"
 #include "infer/sampling.h"
@@ -17,6 +18,7 @@ typedef struct {
     int layer;
     bool means;
     hm_layer_result result;
+    float *row;       /* scratch */
     hm_loader loader; /* for conditioned samples */
     hm_side given;
     int64_t per_row;
@@ -26,13 +28,20 @@ typedef struct {
     int64_t sweeps;
 } sampling;
 
-static void read_samples(const sampling *self, float *values) {
+static hm_status fail_for_running_away(hm_error *error) {
+    return hm_fail(error, HM_FAILED,
+                   "the chains ran away to values that are huge or not finite: the model's weights are too large for "
+                   "its real units");
+}
+
+static hm_status read_samples(const sampling *self, float *values, hm_error *error) {
+    if (hm_has_run_away(&self->batch, self->row)) return fail_for_running_away(error);
     const hm_batch_layer *layer = &(self->batch.source ? self->batch.source : &self->batch)->layers[self->layer];
     hm_layer_result_read(&self->result, self->means ? &layer->mean : &layer->state, self->batch.rows.count, values);
+    return HM_OK;
 }
 
 static hm_status produce_free(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
-    (void)error;
     sampling *self = (sampling *)producer;
     hm_batch_move(&self->batch, rows);
     if (self->tempering.ladder)
@@ -40,8 +49,7 @@ static hm_status produce_free(hm_producer *producer, hm_range rows, void *values
     else
         hm_sample_freely(&self->batch, &self->base, self->sweeps, hm_key_at(self->key, 0));
     if (self->batch.source) hm_belief_generate(&self->batch, hm_key_at(self->key, 3));
-    read_samples(self, values);
-    return HM_OK;
+    return read_samples(self, values, error);
 }
 
 static hm_status produce_conditioned(hm_producer *producer, hm_range rows, void *values, hm_error *error) {
@@ -51,8 +59,7 @@ static hm_status produce_conditioned(hm_producer *producer, hm_range rows, void 
     HM_TRY(hm_loader_fetch(&self->loader, rows.count, error));
     hm_batch_load(&self->batch, &self->loader, hm_key_at(self->key, 0));
     hm_conditional_draw(&self->batch, self->given, self->layer, self->sweeps, hm_key_at(self->key, 1));
-    read_samples(self, values);
-    return HM_OK;
+    return read_samples(self, values, error);
 }
 
 static void choose_tempered_sweeps(const hm_context *context, sampling *self) {
@@ -78,6 +85,7 @@ static hm_status choose_sweeps(const hm_context *context, hm_saved *saved, sampl
         return HM_OK;
     }
     HM_TRY(hm_measure_mixing(self->batch.model, &self->base, self->sweeps, hm_key_at(self->key, 2), &mixing, error));
+    if (isnan(mixing.memory)) return fail_for_running_away(error);
     if (mixing.mixed && !self->sweeps)
         hm_note(context, "each sample takes %" PRId64 " sweeps, in which trial chains forgot where they were",
                 mixing.sweeps);
@@ -132,9 +140,12 @@ static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sam
     self.producer = (hm_producer){"sample", self.result.result, data ? produce_conditioned : produce_free};
     self.batch = hm_batch_new(&saved->arena, data ? &saved->model : hm_model_machine(&saved->model), data,
                               HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS});
+    self.row = HM_NEW(&saved->arena, float, hm_model_widest_layer(&saved->model));
     if (data) self.loader = hm_loader_new(&saved->arena, data, HM_SLAB_ROWS);
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));
     HM_TRY(hm_check_output(context, saved, output, &self.producer.result, error));
+    if (!data && hm_model_needs_energy(self.batch.model, "", &(hm_error){0}) == HM_OK)
+        HM_TRY(hm_on_root(context, hm_integrate_quadratic(self.batch.model, &(double){0}, error), error));
     if (context->rehearses) return HM_OK;
     if (!data) HM_TRY(hm_agree(context, choose_sweeps(context, saved, &self, error), error));
     return hm_write_output(context, saved, output, &self.producer, error);
