@@ -22,15 +22,11 @@ typedef struct {
 
 static bool is_real(const hm_layer *layer) { return layer->units->form == HM_REALS; }
 
-static bool joins_reals(const hm_model *model, const hm_connection *connection) {
-    return is_real(&model->layers[connection->lower]) && is_real(&model->layers[connection->upper]);
-}
-
 /* A unit's weights to all the real hidden units, in the form's row. */
 static void read_weights_above(quadratic *form, const hm_model *model, int layer, int64_t unit) {
     memset(form->row, 0, (size_t)form->size * sizeof *form->row);
     for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++)
-        if (each->lower == layer && joins_reals(model, each))
+        if (each->lower == layer && hm_joins_reals(model, each))
             hm_buffer_read(hm_weights_matrix(each->weights), (hm_range){unit, 1},
                            form->row + form->places[each->upper]);
 }
@@ -89,7 +85,8 @@ static bool integrate_hidden(quadratic *form) {
 static hm_status integrate(hm_arena *arena, const hm_model *model, const char *culprit, double *log_z,
                            hm_error *error) {
     quadratic form = {.places = HM_NEW(arena, int64_t, model->layer_count), .log_z = hm_model_log_z_offset(model)};
-    for (int i = 0; form.places && i < model->layer_count; i++) {
+    if (!form.places) return hm_out_of_memory(error);
+    for (int i = 0; i < model->layer_count; i++) {
         form.places[i] = form.size;
         if (model->layers[i].side == HM_HIDDEN && is_real(&model->layers[i])) form.size += model->layers[i].size;
     }
@@ -105,19 +102,18 @@ static hm_status integrate(hm_arena *arena, const hm_model *model, const char *c
         (model->layers[i].side == HM_HIDDEN ? add_hidden : integrate_input)(&form, model, i);
     }
     if (!integrate_hidden(&form))
-        return hm_fail(
-            error, HM_BAD_INPUT,
-            "Z %s infinite, so there is no likelihood: the weights between real units, as in \"%s\", outweigh "
-            "their curvatures; more weight_decay or a lower rate would prevent that, and bernoulli hidden units always "
-            "do",
-            is_exact ? "is" : "may be", culprit);
+        return hm_fail(error, HM_BAD_INPUT,
+                       "Z %s infinite, so there is no likelihood and no free sample: the weights between real units, "
+                       "as in \"%s\", "
+                       "outweigh their curvatures; a stage of training that runs to its end brings them back",
+                       is_exact ? "is" : "may be", culprit);
     if (hm_is_all_gaussian(model)) *log_z = form.log_z;
     return HM_OK;
 }
 
 hm_status hm_integrate_quadratic(const hm_model *model, double *log_z, hm_error *error) {
     for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++) {
-        if (!joins_reals(model, each)) continue;
+        if (!hm_joins_reals(model, each)) continue;
         hm_arena arena = {0};
         const hm_status status = integrate(&arena, model, each->name, log_z, error);
         hm_arena_free(&arena);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "learn/confinement.h"
 #include "learn/lateral.h"
 #include "learn/penalties.h"
 #include "learn/schedule.h"
@@ -19,6 +20,7 @@ typedef struct {
     hm_moments moments, variance_moments, threshold_moments, asymmetry_moments;
     hm_variance *variance;       /* NULL unless it is learnt */
     hm_lateral_stepper *lateral; /* NULL unless it is */
+    hm_confinement *confinement; /* NULL unless it needs one */
     hm_buffer *pull;
 } layer_state;
 
@@ -74,6 +76,7 @@ hm_optimizer *hm_optimizer_new(hm_arena *arena, hm_model *model, const hm_job_st
         layers[i].offset = hm_buffer_new(arena, HM_REALS, 1, layer->size);
         layers[i].zeros = hm_buffer_new(arena, HM_REALS, 1, layer->size);
         layers[i].moments = moments_new(arena, &stage->optimizer, layer->name, shape, state);
+        if (!hm_is_frozen(stage, model, i)) layers[i].confinement = hm_confinement_new(arena, model, i);
         if (layer->lateral)
             layers[i].lateral = hm_lateral_stepper_new(arena, model, hm_model_lateral(model, i), &layers[i].offset);
         if (layer->learns_variance && !hm_is_frozen(stage, model, i)) {
@@ -191,6 +194,10 @@ const char *hm_optimizer_step(hm_optimizer *optimizer, const hm_statistics *stat
     }
     for (int i = 0; i < model->layer_count; i++)
         if (!hm_is_frozen(optimizer->stage, model, i)) hm_limit_norms(optimizer->penalties, i, optimizer->gradients);
+    for (int i = 0; i < model->layer_count; i++)
+        if (optimizer->layers[i].confinement)
+            hm_confine(optimizer->layers[i].confinement, optimizer->gradients, update + 1 == updates,
+                       hm_key_at(hm_key_new(update, HM_FOR_WEIGHTS), i));
     for (layer_state *state = optimizer->layers; state < optimizer->layers + model->layer_count; state++)
         if (state->variance) hm_variance_step(state->variance, &state->offset, state->variance_moments, rule);
     for (int i = 0; i < model->layer_count; i++)

@@ -51,6 +51,10 @@ static inline const hm_model *hm_model_machine(const hm_model *model) { return m
 /* Whether a connection has both ends on the side, and whether any has. */
 bool hm_is_inner(const hm_model *model, const hm_connection *connection, hm_side side);
 bool hm_model_has_inner(const hm_model *model, hm_side side);
+static inline bool hm_joins_reals(const hm_model *model, const hm_connection *connection) {
+    return model->layers[connection->lower].units->form == HM_REALS &&
+           model->layers[connection->upper].units->form == HM_REALS;
+}
 /* Whether the hidden units are independent given the inputs, and so can be summed out. */
 static inline bool hm_model_has_free_energy(const hm_model *model) { return !hm_model_has_inner(model, HM_HIDDEN); }
 /* Whether the other side follows in one pass from whole rows of this one. */
