@@ -37,6 +37,8 @@ hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model 
     if (stage->layer) hm_view_register(model, &trainer->state);
     hm_sampler *sampler = &trainer->sampler;
     *sampler = hm_sampler_new(arena, cluster, model, &stage->sampler, batch, &trainer->state);
+    if (hm_sampler_persists(sampler->type) && !sampler->ladder && stage->dropout == 0 && sampler->chains.model)
+        trainer->mirror = hm_mirror_new(arena, &sampler->chains, data);
     trainer->loader = hm_loader_new(arena, data, hm_max(my_rows.count, sampler->chains.rows.count));
     trainer->feeder = hm_feeder_new(arena, cluster, data, hm_trainer_key(trainer, HM_FOR_SHUFFLING), batch);
     trainer->statistics = hm_statistics_new(arena, cluster, &trainer->rows, batch, &sampler->chains, sampler->count);
@@ -44,6 +46,11 @@ hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model 
     trainer->recogniser =
         hm_recogniser_new(arena, cluster, &trainer->rows, batch, trainer->mean_field, &trainer->state);
     return trainer;
+}
+
+static hm_status fit_mirror(hm_trainer *trainer, hm_error *error) {
+    const hm_key key = hm_key_at(hm_trainer_key(trainer, HM_FOR_STARTING), -1);
+    return trainer->mirror ? hm_mirror_fit(trainer->mirror, key, error) : HM_OK;
 }
 
 hm_status hm_trainer_start(hm_trainer *trainer, hm_error *error) {
@@ -56,11 +63,13 @@ hm_status hm_trainer_start(hm_trainer *trainer, hm_error *error) {
     if (trainer->objective->start) HM_TRY(trainer->objective->start(trainer, error));
     hm_sampler *sampler = &trainer->sampler;
     if (!hm_sampler_persists(sampler->type)) return HM_OK;
+    HM_TRY(fit_mirror(trainer, error));
     return sampler->type->start(sampler, &trainer->loader, hm_trainer_key(trainer, HM_FOR_STARTING), error);
 }
 
 hm_status hm_trainer_resume(hm_trainer *trainer, hm_error *error) {
     hm_sampler *sampler = &trainer->sampler;
+    HM_TRY(fit_mirror(trainer, error));
     return sampler->type->restore ? sampler->type->restore(sampler, error) : HM_OK;
 }
 

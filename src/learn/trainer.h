@@ -2,6 +2,7 @@
 #pragma once
 #include "data/feeder.h"
 #include "infer/mean_field.h"
+#include "infer/samplers/mirror.h"
 #include "infer/samplers/samplers.h"
 #include "learn/objectives/objectives.h"
 #include "learn/recognition.h"
@@ -18,6 +19,7 @@ typedef struct hm_trainer {
     hm_batch rows;             /* this rank's share */
     hm_mean_field *mean_field; /* of those; NULL where their hidden means are exact */
     hm_sampler sampler;
+    hm_mirror *mirror; /* of its chains; or NULL */
     hm_statistics *statistics;
     hm_optimizer *optimizer;
     hm_recogniser *recogniser; /* or NULL */

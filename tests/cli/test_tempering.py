@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from oracle import Rbm
-from support import LAYER, STOPPED, binary_rows, datasets
+from support import INPUT, LAYER, STOPPED, binary_rows, datasets
 
 # 14 and 35 replicas: on three ranks, some ladders are whole and others are cut.
 STAGES = [
@@ -59,6 +59,42 @@ def test_samples_weigh_the_modes_where_plain_chains_do_not_mix(work):
     done = work.run("sample", "run", "-n", 1, "--temperatures", 2, "--sweeps", 100, "-o", "out.npy")
     assert "the ladders have not mixed" in done.stderr
     assert "more --temperatures" in done.stderr
+
+
+def two_clusters():
+    """Four rows in five are near one pattern, and the others near its image in 36 of the 48 bits."""
+    random = np.random.default_rng(0)
+    rows = (random.random((1500, 1)) < 0.2) & (np.arange(48) < 36)
+    return rows ^ (np.arange(48) % 3 == 0) ^ (random.random(rows.shape) < 0.02)
+
+
+@pytest.mark.parametrize(
+    ("visible", "hidden", "sampler"),
+    [("spin", "spin", "pcd"), ("spin", "bernoulli", "fpcd"), ("bernoulli", "bernoulli", "pcd")],
+)
+def test_plain_chains_weigh_two_mirrored_clusters(work, visible, hidden, sampler):
+    """The rows' entropy is 5.2 nats."""
+    work.save(train=two_clusters())
+    work.write_job(12, data={"train": {"v": "train.npy"}}, stages=[{"updates": 900, "batch": 64, "sampler": sampler}])
+    job = ["train", "job.yaml", f"{INPUT}.units={visible}", f"{LAYER}.units={hidden}"]
+    work.run(*job)
+    assert work.result("evaluate", "run", "--split", "train")["log_likelihood"]["value"] > -7
+    if sampler == "fpcd":
+        work.run(*job, "output=cut", "--stop-after", 850, status=STOPPED)
+        work.run("resume", "cut", ranks=3)
+        assert work.bits("cut") == work.bits()
+
+
+def test_evaluate_says_when_independent_units_are_better(work):
+    rows = two_clusters()
+    work.save(train=rows, a=np.where(np.arange(48) % 3 == 0, 9, -9))
+    work.write_job(1, data={"train": {"v": "train.npy"}}, stages=[])
+    work.run("train", "job.yaml")
+    assert "worse" not in work.run("evaluate", "run", "--split", "train").stdout
+    work.run("train", "job.yaml", f"{INPUT}.init.bias=a.npy", "output=collapsed")
+    said = work.run("evaluate", "collapsed", "--split", "train").stdout
+    assert "worse than independent units" in said
+    assert "`sampler: pt`" in said
 
 
 def test_what_cannot_be_tempered_is_refused(small):

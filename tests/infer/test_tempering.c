@@ -69,7 +69,7 @@ START_TEST(tempering_weighs_the_modes_where_pcd_stays_in_one) {
 END_TEST
 
 /* Trains on rows of which three in four are all on, and the others all off, but for a little noise. */
-static hm_trainer *trained_on_clusters(const char *sampler) {
+static hm_trainer *trained_on_clusters(const char *sampler, bool jumps) {
     enum { ROWS = 400 };
     unsigned rows[ROWS];
     seed_numbers(1);
@@ -85,6 +85,7 @@ static hm_trainer *trained_on_clusters(const char *sampler) {
                                   "optimizer: {rate: {from: 0.5, to: 0.002, shape: exponential}}}",
                                   ROWS, sampler);
     hm_trainer *trainer = trainer_for(&ALONE, model, data, stage);
+    if (!jumps) trainer->mirror = NULL;
     train_to_the_end(trainer);
     return trainer;
 }
@@ -95,10 +96,24 @@ static double learnt_weight(const hm_trainer *trainer) {
 }
 
 START_TEST(trajectory_tempering_learns_the_weights_of_clusters) {
-    ck_assert_double_gt(fabs(learnt_weight(trained_on_clusters("method: pcd")) - 0.75), 0.1);
-    hm_trainer *trainer = trained_on_clusters("method: ptt, temperatures: 8");
+    ck_assert_double_gt(fabs(learnt_weight(trained_on_clusters("method: pcd", false)) - 0.75), 0.1);
+    hm_trainer *trainer = trained_on_clusters("method: ptt, temperatures: 8", false);
     ck_assert_double_eq_tol(learnt_weight(trainer), 0.75, 0.02 * 0.75);
     ck_assert_double_eq_tol(mean_share(&trainer->sampler, 1000), learnt_weight(trainer), 0.02 * 0.75);
+}
+END_TEST
+
+START_TEST(jumps_weigh_mirrored_clusters_as_the_model_does) {
+    enum { UPDATES = 500 };
+    hm_trainer *trainer = trained_on_clusters("method: pcd", true);
+    ck_assert_double_eq_tol(learnt_weight(trainer), 0.75, 0.02 * 0.75);
+    double share = 0;
+    for (int i = 0; i < UPDATES; i++) {
+        trainer->sampler.type->advance(&trainer->sampler, NULL, 1, hm_key_new(i, HM_FOR_SAMPLING));
+        hm_mirror_jump(trainer->mirror, hm_key_new(i, HM_FOR_TRAINING));
+        share += share_mostly_on(&trainer->sampler.chains) / UPDATES;
+    }
+    ck_assert_double_eq_tol(share, learnt_weight(trainer), 0.005);
 }
 END_TEST
 
@@ -126,5 +141,6 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, tempering_weighs_the_modes_where_pcd_stays_in_one);
     tcase_add_test(tests, trajectory_tempering_learns_the_weights_of_clusters);
+    tcase_add_test(tests, jumps_weigh_mirrored_clusters_as_the_model_does);
     tcase_add_loop_test(tests, round_trips_are_counted, 0, 3);
 }

@@ -24,6 +24,7 @@ static void gather(hm_trainer *trainer) {
         &trainer->rows, trainer->mean_field, trainer->stage->mean_field ? trainer->stage->mean_field : USUAL_PASSES,
         &(hm_pass){.draws = !hm_sampler_persists(sampler->type), .means = true, .key = hm_key_at(key, sweeps)});
     sampler->type->advance(sampler, &trainer->rows, sweeps, key);
+    if (trainer->mirror) hm_mirror_jump(trainer->mirror, hm_key_at(key, -3));
     hm_statistics_gather(trainer->statistics);
 }
 
