@@ -1,5 +1,6 @@
 /* The form is positive if every singular value of the weights is under 1, once each unit's are divided by the root of
- * its least curvature. A layer that is in several such matrices gives each an even share of its curvatures. */
+ * its least curvature. A layer that is in several such matrices gives each an even share of its curvatures,
+ * as does one that doubles its field in a view. */
 #include "learn/confinement.h"
 
 #include <math.h>
@@ -60,7 +61,8 @@ static void find_scales(const hm_model *model, int index, float *scales) {
     }
     if (layer->units->have_asymmetry) hm_buffer_read(&layer->asymmetry, (hm_range){0, 1}, scales);
     for (int64_t i = 0; i < layer->size; i++)
-        scales[i] = (float)sqrt((above + below) * (layer->units->have_asymmetry ? hm_exp(fabsf(scales[i])) : 1));
+        scales[i] = (float)sqrt((above + below + layer->doubled) *
+                                (layer->units->have_asymmetry ? hm_exp(fabsf(scales[i])) : 1));
 }
 
 static void read_scaled(hm_confinement *self, const hm_connection *connection, int64_t first) {
