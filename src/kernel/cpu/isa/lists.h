@@ -61,7 +61,8 @@ HM_INLINE uint64_t write_factors(const hm_plan *plan, int64_t first_row, int64_t
             memcpy(out + (v * TEAM_ROWS + k) * LANES, &quads, sizeof quads); /* tiles of factors are not aligned */
         }
     }
-    return used;
+    /* After an overflow the padding is NaN, and the matrix has no rows for it. */
+    return used & UINT64_MAX >> (TILE - hm_live_columns(plan->from->columns, tile));
 }
 
 HM_INLINE uint16_t *pad_to_group(const uint16_t *start, uint16_t *end) {
