@@ -41,7 +41,7 @@ hm_monitor *hm_monitor_new(hm_arena *arena, const hm_cluster *cluster, const hm_
         .mine = HM_NEW(arena, hm_readings, share.count),
         .all = HM_NEW(arena, hm_readings, rows),
     };
-    monitor->mean_field = hm_mean_field_new(arena, &monitor->batch, HM_FOR_RESULTS);
+    monitor->mean_field = hm_mean_field_new(arena, &monitor->batch, HM_ROUGH, 0);
     if (pseudo_likelihood) monitor->pseudo = hm_pseudo_new(arena, &monitor->batch);
     return monitor;
 }
@@ -73,9 +73,9 @@ hm_status hm_monitor_read(hm_monitor *monitor, hm_readings *readings, hm_error *
     const hm_status loaded = hm_batch_load_any(batch, &monitor->loader, hm_key_at(monitor->key, 0), error);
     HM_TRY(hm_cluster_agree(monitor->cluster, loaded, error));
     hm_batch_fill_gaps(batch, HM_VISIBLE, FILLING_SWEEPS, hm_key_at(monitor->key, 2));
-    hm_weigh_inputs(batch, monitor->mean_field, monitor->totals, monitor->log_weights);
-    hm_infer_hidden(batch, monitor->mean_field, HM_MEAN_FIELD_PASSES,
-                    &(hm_pass){.draws = true, .means = true, .key = hm_key_at(monitor->key, 1)});
+    hm_weigh_inputs(batch, monitor->mean_field,
+                    &(hm_pass){.draws = true, .means = true, .key = hm_key_at(monitor->key, 1)}, monitor->totals,
+                    monitor->log_weights);
     hm_batch_update(batch, HM_VISIBLE, &(hm_pass){.means = true});
     for (int64_t row = 0; row < batch->rows.count; row++) monitor->mine[row] = read_row(monitor, row);
     const double *pseudo = monitor->pseudo ? hm_pseudo_likelihoods(monitor->pseudo, monitor->log_weights) : NULL;

@@ -11,7 +11,7 @@ hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset
         .totals = hm_totals_new(arena, HM_SLAB_ROWS, hm_model_widest_layer(model)),
         .key = hm_key_new(data_seed, HM_FOR_EVALUATING),
     };
-    scorer.mean_field = hm_mean_field_new(arena, &scorer.batch, HM_FOR_RESULTS);
+    scorer.mean_field = hm_mean_field_new(arena, &scorer.batch, HM_PRECISE, 0);
     return scorer;
 }
 
@@ -19,7 +19,7 @@ void hm_scorer_weigh(hm_scorer *scorer, double *values) {
     if (scorer->batch.source)
         hm_belief_bounds(&scorer->batch, hm_key_at(scorer->key, -2), scorer->totals, values);
     else
-        hm_weigh_inputs(&scorer->batch, scorer->mean_field, scorer->totals, values);
+        hm_weigh_inputs(&scorer->batch, scorer->mean_field, NULL, scorer->totals, values);
 }
 
 hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_error *error) {

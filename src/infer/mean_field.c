@@ -3,7 +3,8 @@
 #include "kernel/relaxation.h"
 
 /* Of a mean. The first is two steps of a fraction. */
-static const float ROUNDED_TOLERANCE = 1e-3F, TOLERANCE = 1e-4F;
+static const float TOLERANCES[] = {[HM_ROUGH] = 1e-3F, [HM_PRECISE] = 1e-4F};
+static const int64_t USUAL_PASSES[] = {[HM_ROUGH] = 10, [HM_PRECISE] = 200};
 
 typedef struct {
     hm_buffer shown;   /* the means, as the neighbours see them */
@@ -20,7 +21,8 @@ typedef struct {
 struct hm_mean_field {
     field_layer *layers;
     hm_settling *settling;
-    bool unrounded;
+    hm_field_care precision;
+    int64_t passes;
 };
 
 static void add_input(hm_arena *arena, field_layer *to, const hm_connection *connection, hm_direction direction,
@@ -66,19 +68,21 @@ static void join_recognition(hm_arena *arena, hm_mean_field *self, const hm_batc
 
 const hm_buffer *hm_mean_field_guess(const hm_mean_field *self, int layer) { return &self->layers[layer].guess; }
 
-hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_batch_use use) {
+hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_field_care precision, int64_t passes) {
     const hm_model *model = batch->model;
     if (hm_model_has_free_energy(model)) return NULL;
     hm_mean_field *self = HM_NEW(arena, hm_mean_field, 1);
     field_layer *layers = HM_NEW(arena, field_layer, model->layer_count);
     if (arena->failed) return NULL;
     const int64_t rows = batch->rows.count;
-    *self = (hm_mean_field){layers, hm_settling_new(arena, rows), use != HM_FOR_STATISTICS};
+    *self = (hm_mean_field){layers, hm_settling_new(arena, rows), precision, passes ? passes : USUAL_PASSES[precision]};
     for (int i = 0; i < model->layer_count; i++) {
         const hm_layer *layer = &model->layers[i];
         if (layer->side != HM_HIDDEN) continue;
         /* A fraction of the trials is not what a binomial unit shows. */
-        const hm_form form = layer->units->have_ways ? HM_REALS : batch->layers[i].mean.form;
+        const hm_form form = precision == HM_PRECISE || layer->units->have_ways || layer->units->form == HM_REALS
+                                 ? HM_REALS
+                                 : HM_FRACTIONS;
         layers[i] =
             (field_layer){hm_buffer_new(arena, form, rows, layer->size), hm_buffer_new(arena, form, rows, layer->size),
                           hm_buffer_new(arena, HM_REALS, rows, layer->size),
@@ -98,7 +102,7 @@ static hm_layer_update update_from(hm_mean_field *self, hm_batch *batch, int ind
     update.base = update.own;
     update.inputs = layer->inputs + first;
     update.input_count = end - first;
-    update.unrounded = self->unrounded;
+    update.unrounded = self->precision == HM_PRECISE;
     if (first > 0) update.known_fields = &layer->clamped;
     return update;
 }
@@ -138,28 +142,23 @@ static void find_next(hm_mean_field *self, hm_batch *batch, int index, hm_tally 
 
 /* Units that are joined to each other all move at once, and would swing to and fro unless their steps were ever
  * shorter. */
-static void settle(hm_mean_field *self, hm_batch *batch, int64_t passes) {
+static void settle(hm_mean_field *self, hm_batch *batch) {
     const hm_model *model = batch->model;
     for (int i = 0; i < model->layer_count; i++)
         if (model->layers[i].side == HM_HIDDEN) start(self, batch, i);
     hm_settling_start(self->settling, batch->rows.count);
-    for (int64_t pass = 0; pass < passes; pass++) {
+    for (int64_t pass = 0; pass < self->passes - 1; pass++) {
         for (int i = 0; i < model->layer_count; i++) {
             if (model->layers[i].side != HM_HIDDEN) continue;
             find_next(self, batch, i, (hm_tally){0}, hm_settling_idle(self->settling));
             hm_kernel_relax(&self->layers[i].shown, &self->layers[i].next,
                             model->layers[i].lateral ? 10 / (20 + (float)pass) : 1, self->settling);
         }
-        if (hm_settling_judge(self->settling, self->unrounded ? TOLERANCE : ROUNDED_TOLERANCE)) return;
+        if (hm_settling_judge(self->settling, TOLERANCES[self->precision])) return;
     }
 }
 
-void hm_infer_hidden(hm_batch *batch, hm_mean_field *self, int64_t passes, const hm_pass *last) {
-    if (!self) {
-        hm_batch_update(batch, HM_HIDDEN, last);
-        return;
-    }
-    settle(self, batch, passes - 1);
+static void finish(hm_mean_field *self, hm_batch *batch, const hm_pass *last) {
     for (int i = 0; i < batch->model->layer_count; i++) {
         if (batch->model->layers[i].side != HM_HIDDEN) continue;
         field_layer *layer = &self->layers[i];
@@ -176,6 +175,15 @@ void hm_infer_hidden(hm_batch *batch, hm_mean_field *self, int64_t passes, const
     }
 }
 
+void hm_infer_hidden(hm_batch *batch, hm_mean_field *self, const hm_pass *last) {
+    if (!self) {
+        hm_batch_update(batch, HM_HIDDEN, last);
+        return;
+    }
+    settle(self, batch);
+    finish(self, batch, last);
+}
+
 /* The bound is the entropy less the mean energy. For units whose inputs are I and means m, the entropy less the mean of
  * their own energy is  A(I) - m I.  What came from below is final, and cancels those connections' energy. */
 static void add_bound(hm_mean_field *self, hm_batch *batch, int index, hm_totals *totals) {
@@ -183,24 +191,27 @@ static void add_bound(hm_mean_field *self, hm_batch *batch, int index, hm_totals
     const hm_layer *units = &batch->model->layers[index];
     find_next(self, batch, index, (hm_tally){totals, HM_NORMALISER, 1}, NULL);
     const hm_coupling unsettled = {units, layer->inputs + layer->from_below, layer->from_all - layer->from_below,
-                                   &layer->clamped, .unrounded = true};
+                                   &batch->layers[index].fields, .unrounded = self->precision == HM_PRECISE};
     if (unsettled.count) hm_add_coupling(&unsettled, &layer->next, -1, totals);
     hm_kernel_relax(&layer->shown, &layer->next, 1, NULL);
-    const hm_coupling lateral = {units, layer->inputs + layer->from_above, 1, &layer->clamped, .unrounded = true};
+    const hm_coupling lateral = {units, layer->inputs + layer->from_above, 1, &batch->layers[index].fields,
+                                 .unrounded = self->precision == HM_PRECISE};
     if (units->lateral) hm_add_coupling(&lateral, &layer->shown, 0.5, totals);
 }
 
-void hm_weigh_inputs(hm_batch *batch, hm_mean_field *self, hm_totals *totals, double *values) {
+void hm_weigh_inputs(hm_batch *batch, hm_mean_field *self, const hm_pass *last, hm_totals *totals, double *values) {
     if (!self) {
         hm_batch_log_weights(batch, totals, values);
+        if (last) hm_batch_update(batch, HM_HIDDEN, last);
         return;
     }
     const double offset = hm_model_log_weight_offset(batch->model);
     for (int64_t r = 0; r < batch->rows.count; r++) values[r] = offset;
-    settle(self, batch, HM_MEAN_FIELD_PASSES - 1);
+    settle(self, batch);
     hm_batch_add_own_terms(batch, HM_VISIBLE, NULL, 1, totals);
-    hm_batch_add_inner(batch, HM_VISIBLE, true, 1, totals);
+    hm_batch_add_inner(batch, HM_VISIBLE, self->precision == HM_PRECISE, 1, totals);
     for (int i = 0; i < batch->model->layer_count; i++)
         if (batch->model->layers[i].side == HM_HIDDEN) add_bound(self, batch, i, totals);
     hm_totals_drain(totals, batch->rows.count, values);
+    if (last) finish(self, batch, last);
 }

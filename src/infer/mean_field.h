@@ -5,18 +5,20 @@
 
 typedef struct hm_mean_field hm_mean_field;
 
-/* The most passes, where a result is asked for. */
-enum { HM_MEAN_FIELD_PASSES = 200 };
+/* A rough one reads the rounded weights, and stops sooner. */
+typedef enum { HM_ROUGH, HM_PRECISE } hm_field_care;
 
-/* For the batch's own buffers. NULL if the model has a free energy, and so needs none. */
-hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_batch_use use);
+/* For the batch's own buffers. NULL if the model has a free energy, and so needs none. `passes` is the most; 0 for the
+ * usual number. */
+hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_field_care precision, int64_t passes);
 
 /* Of a model that `recognises`: the means with which a hidden layer last started. */
 const hm_buffer *hm_mean_field_guess(const hm_mean_field *mean_field, int layer);
 
-/* Updates the hidden layers from the inputs as the pass asks: exactly if `mean_field` is NULL, and otherwise as the
- * last of at most this many passes. */
-void hm_infer_hidden(hm_batch *batch, hm_mean_field *mean_field, int64_t passes, const hm_pass *last);
+/* Updates the hidden layers from the inputs as the pass asks: exactly if `mean_field` is NULL, and otherwise as its
+ * last. */
+void hm_infer_hidden(hm_batch *batch, hm_mean_field *mean_field, const hm_pass *last);
 /* Sets the log of each row's unnormalised probability, under the weights as they are stored; or with a mean field, a
- * lower bound on it. */
-void hm_weigh_inputs(hm_batch *batch, hm_mean_field *mean_field, hm_totals *totals, double *values);
+ * lower bound on it. Then does as hm_infer_hidden, unless `last` is NULL. */
+void hm_weigh_inputs(hm_batch *batch, hm_mean_field *mean_field, const hm_pass *last, hm_totals *totals,
+                     double *values);

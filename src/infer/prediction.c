@@ -33,7 +33,7 @@ hm_predictor *hm_predictor_new(hm_arena *arena, const hm_model *model, const hm_
                            .layer = layer};
     const bool lacks = lacks_values(model, data, given), joined = !hm_model_is_one_pass(model, given);
     if (given == HM_VISIBLE && !lacks && !model->directed)
-        self->mean_field = hm_mean_field_new(arena, &self->batch, HM_FOR_FEATURES);
+        self->mean_field = hm_mean_field_new(arena, &self->batch, HM_PRECISE, 0);
     if (self->mean_field)
         self->method = "the means are those of mean field";
     else if (lacks || joined)
@@ -50,7 +50,7 @@ hm_status hm_predict(hm_predictor *self, hm_range rows, const hm_buffer **means,
     HM_TRY(hm_batch_load_range(&self->batch, &self->loader, rows, hm_key_at(self->key, 0), error));
     *means = &self->batch.layers[self->layer].mean;
     if (self->mean_field)
-        hm_infer_hidden(&self->batch, self->mean_field, HM_MEAN_FIELD_PASSES, &(hm_pass){0});
+        hm_infer_hidden(&self->batch, self->mean_field, &(hm_pass){0});
     else
         *means = hm_conditional_means(&self->batch, self->given, self->layer, hm_key_at(self->key, 1), &self->average);
     return HM_OK;

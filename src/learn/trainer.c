@@ -33,7 +33,7 @@ hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model 
         .rows = hm_batch_new(arena, model, data, HM_FOR_STATISTICS, my_rows),
         .state = {.arena = arena},
     };
-    trainer->mean_field = hm_mean_field_new(arena, &trainer->rows, HM_FOR_STATISTICS);
+    trainer->mean_field = hm_mean_field_new(arena, &trainer->rows, HM_ROUGH, stage->mean_field);
     if (stage->layer) hm_view_register(model, &trainer->state);
     hm_sampler *sampler = &trainer->sampler;
     *sampler = hm_sampler_new(arena, cluster, model, &stage->sampler, batch, &trainer->state);

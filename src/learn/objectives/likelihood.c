@@ -6,7 +6,6 @@
 
 /* Unlike the persistent chains, those that fill in what a row lacks start afresh in each update. */
 enum { FEWEST_FILLING_SWEEPS = 5 };
-enum { USUAL_PASSES = 10 };
 
 static void gather(hm_trainer *trainer) {
     const int64_t sweeps = llround(hm_schedule_at(&trainer->stage->sampler.sweeps, trainer->update, trainer->updates));
@@ -21,7 +20,7 @@ static void gather(hm_trainer *trainer) {
                        hm_key_at(hm_trainer_key(trainer, HM_FOR_FILLING), trainer->update));
     const hm_key key = hm_key_at(hm_trainer_key(trainer, HM_FOR_TRAINING), trainer->update);
     hm_infer_hidden(
-        &trainer->rows, trainer->mean_field, trainer->stage->mean_field ? trainer->stage->mean_field : USUAL_PASSES,
+        &trainer->rows, trainer->mean_field,
         &(hm_pass){.draws = !hm_sampler_persists(sampler->type), .means = true, .key = hm_key_at(key, sweeps)});
     sampler->type->advance(sampler, &trainer->rows, sweeps, key);
     if (trainer->mirror) hm_mirror_jump(trainer->mirror, hm_key_at(key, -3));
