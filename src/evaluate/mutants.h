@@ -9,6 +9,7 @@ typedef struct {
 
 typedef struct {
     hm_scorer scorer;
+    const hm_layer *input;
     int layer;
     float *row;
 } hm_mutator;

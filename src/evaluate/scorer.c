@@ -16,7 +16,7 @@ hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset
 }
 
 void hm_scorer_weigh(hm_scorer *scorer, double *values) {
-    if (scorer->batch.source)
+    if (scorer->batch.model->source)
         hm_belief_bounds(&scorer->batch, hm_key_at(scorer->key, -2), scorer->totals, values);
     else
         hm_weigh_inputs(&scorer->batch, scorer->mean_field, NULL, scorer->totals, values);
@@ -27,7 +27,7 @@ hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_err
     hm_scorer_weigh(scorer, values);
     for (int64_t r = 0; r < rows.count; r++) {
         if (isnan(values[r])) values[r] = -INFINITY; /* an overflow must not pass for a gap */
-        if (hm_batch_row_has_gaps(hm_scorer_rows(scorer), r)) values[r] = NAN;
+        if (hm_batch_row_has_gaps(&scorer->batch, r)) values[r] = NAN;
     }
     return HM_OK;
 }

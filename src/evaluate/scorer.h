@@ -17,11 +17,7 @@ typedef struct {
 } hm_scorer;
 
 hm_scorer hm_scorer_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, int64_t data_seed);
-/* The model's own rows. */
-static inline hm_batch *hm_scorer_rows(hm_scorer *scorer) {
-    return scorer->batch.source ? scorer->batch.source : &scorer->batch;
-}
-/* Local. Minus the free energy of those, as they are now. */
+/* Local. Minus the free energy of the batch's rows, as they are now. */
 void hm_scorer_weigh(hm_scorer *scorer, double *values);
 /* Local. Minus the free energy of at most HM_SLAB_ROWS rows; NaN for a row that lacks a value. */
 HM_MUST_CHECK hm_status hm_scorer_run(hm_scorer *scorer, hm_range rows, double *values, hm_error *error);

@@ -1,5 +1,6 @@
 #include "infer/batch.h"
 
+#include "infer/mean_field.h"
 #include "kernel/lateral.h"
 
 enum { SETTLING_UPDATES = 10 };
@@ -38,7 +39,8 @@ static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int inde
         .inputs = HM_NEW(arena, hm_input *, model->connection_count),
         .gaps = hm_buffer_new(arena, HM_BITS, rows, layer->size),
         .spare = hm_buffer_new(arena, drawn, rows, layer->size),
-        .fields = hm_buffer_new(arena, HM_REALS, hm_model_is_restricted(model) ? 0 : rows, layer->size),
+        .fields = hm_buffer_new(arena, HM_REALS, hm_model_is_restricted(model) && !layer->follows_length ? 0 : rows,
+                                layer->size),
         .room = hm_sweep_room_new(arena, layer->lateral ? rows : 0, layer->size),
     };
     for (int k = 1; use == HM_FOR_STATISTICS && layer->side == HM_HIDDEN && k < hm_layer_learnt_terms(layer); k++)
@@ -46,22 +48,40 @@ static hm_batch_layer layer_new(hm_arena *arena, const hm_model *model, int inde
     return made;
 }
 
-static void add_layers(hm_arena *arena, hm_batch *batch, const hm_dataset *data, hm_batch_use use, bool by_means) {
-    const hm_model *model = batch->model;
-    for (int i = 0; i < model->layer_count; i++) {
-        const hm_layer *layer = &model->layers[i];
-        const hm_form graded = graded_form(layer, use);
-        /* A fraction of the trials is not what a binomial unit shows. */
-        const bool shows_means =
-            by_means && layer->is_middle && !data->matrices[i] && !(layer->units->have_ways && graded == HM_FRACTIONS);
-        hm_form shown = shows_means || (!model->source && is_graded(layer, data, i, use)) ? graded : layer->units->form;
-        if (model->source && use == HM_FOR_SPELLING)
-            shown = graded;
-        else if (model->source && layer->side == HM_VISIBLE)
-            shown = batch->source->layers[model->origins[i]].state.form;
-        batch->layers[i] = layer_new(arena, model, i, shown, use, batch->rows.count);
-        batch->layers[i].shows_means = shows_means;
-    }
+static hm_batch batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use,
+                          hm_range rows, bool by_means);
+
+bool hm_all_inputs_have_gaps(const hm_batch *batch) {
+    for (int i = 0; i < batch->model->layer_count - 1; i++)
+        if (!batch->layers[i].has_gaps) return false;
+    return true;
+}
+
+static bool gives_inputs(const hm_model *model, const hm_dataset *data) {
+    const hm_model *whole = model->source ? model->source : model;
+    for (int i = 0; data && i < whole->layer_count; i++)
+        if (data->matrices[i]) return whole->layers[i].side == HM_VISIBLE;
+    return false;
+}
+
+static void add_layer(hm_arena *arena, hm_batch *batch, int index, const hm_dataset *data, hm_batch_use use,
+                      bool by_means) {
+    const hm_model *model = batch->model, *beneath = model->below ? model->below[index] : NULL;
+    const hm_layer *layer = &model->layers[index];
+    const int origin = hm_model_origin(model, index);
+    const hm_form graded = graded_form(layer, use);
+    /* A fraction of the trials is not what a binomial unit shows. */
+    const bool shows_means = by_means && beneath && !(layer->units->have_ways && graded == HM_FRACTIONS);
+    hm_batch_layer *states = &batch->layers[index];
+    *states =
+        layer_new(arena, model, index, shows_means || is_graded(layer, data, origin, use) ? graded : layer->units->form,
+                  use, batch->rows.count);
+    states->shows_means = shows_means;
+    states->below = beneath ? HM_NEW(arena, hm_batch, 1) : NULL;
+    if (states->below) *states->below = batch_new(arena, beneath, data, use, batch->rows, by_means);
+    if (arena->failed || layer->side != HM_VISIBLE || !gives_inputs(model, data)) return;
+    states->has_gaps =
+        beneath ? hm_all_inputs_have_gaps(states->below) : !data->matrices[origin] || hm_dataset_has_gaps(data, origin);
 }
 
 static hm_batch batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use,
@@ -69,27 +89,23 @@ static hm_batch batch_new(hm_arena *arena, const hm_model *model, const hm_datas
     const bool has_reals = hm_model_is_continuous(model, HM_VISIBLE) || hm_model_is_continuous(model, HM_HIDDEN);
     hm_batch batch = {model, rows, HM_NEW(arena, hm_batch_layer, model->layer_count),
                       HM_NEW(arena, hm_input *, model->connection_count),
-                      .unrounded = (has_reals || model->directed) && use != HM_FOR_STATISTICS};
+                      .unrounded =
+                          (has_reals && use != HM_FOR_STATISTICS) || (model->source && use == HM_FOR_FEATURES)};
     const int counted = hm_model_layer_with_lengths(model);
     if (counted >= 0) batch.lengths = hm_buffer_new(arena, HM_REALS, 1, rows.count);
     if (batch.lengths.data) hm_buffer_fill(&batch.lengths, (float)hm_layer_median_length(&model->layers[counted]));
-    batch.source = model->source ? HM_NEW(arena, hm_batch, 1) : NULL;
-    if (batch.source) *batch.source = batch_new(arena, model->source, data, use, rows, data && model->by_means);
-    if (!batch.layers || !batch.upward || (model->source && (!batch.source || !batch.source->layers)))
-        return (hm_batch){model, .rows = rows};
-    add_layers(arena, &batch, data, use, by_means);
+    if (!batch.layers || !batch.upward) return (hm_batch){model, .rows = rows};
+    for (int i = 0; i < model->layer_count; i++) add_layer(arena, &batch, i, data, use, by_means);
     for (int i = 0; i < model->connection_count; i++) {
-        const hm_connection *connection = &model->connections[i];
-        batch.upward[i] = add_input(arena, &batch, connection, HM_UPWARD);
-        if (hm_is_lateral(connection)) continue;
-        batch.layers[connection->upper].from_below++;
-        add_input(arena, &batch, connection, HM_DOWNWARD);
+        batch.upward[i] = add_input(arena, &batch, &model->connections[i], HM_UPWARD);
+        if (!hm_is_lateral(&model->connections[i])) add_input(arena, &batch, &model->connections[i], HM_DOWNWARD);
     }
+    batch.filler = hm_filler_new(arena, &batch);
     return batch;
 }
 
 hm_batch hm_batch_new(hm_arena *arena, const hm_model *model, const hm_dataset *data, hm_batch_use use, hm_range rows) {
-    return batch_new(arena, model, data, use, rows, data && model->directed && use == HM_FOR_FEATURES);
+    return batch_new(arena, model, data, use, rows, data && (model->by_means || use == HM_FOR_FEATURES));
 }
 
 void hm_batch_move(hm_batch *batch, hm_range rows) {
@@ -97,8 +113,8 @@ void hm_batch_move(hm_batch *batch, hm_range rows) {
     for (hm_batch_layer *each = batch->layers; each < batch->layers + batch->model->layer_count; each++) {
         each->state.rows = each->mean.rows = each->gaps.rows = each->spare.rows = rows.count;
         for (int k = 0; k < HM_MOST_TERMS - 1; k++) each->moments[k].rows = rows.count;
+        if (each->below) hm_batch_move(each->below, rows);
     }
-    if (batch->source) hm_batch_move(batch->source, rows);
 }
 
 hm_layer_update hm_batch_plain_update(hm_batch *batch, int index) {
@@ -229,8 +245,10 @@ void hm_batch_describe(const hm_batch *batch, int index, float *row, hm_column *
 }
 
 bool hm_batch_row_has_gaps(const hm_batch *batch, int64_t row) {
-    for (int i = 0; i < batch->model->layer_count; i++)
-        if (batch->layers[i].has_gaps && hm_buffer_any_bit(&batch->layers[i].gaps, row)) return true;
+    for (const hm_batch_layer *each = batch->layers; each < batch->layers + batch->model->layer_count; each++)
+        if ((each->has_gaps && hm_buffer_any_bit(&each->gaps, row)) ||
+            (each->below && hm_batch_row_has_gaps(each->below, row)))
+            return true;
     return false;
 }
 
@@ -240,7 +258,18 @@ bool hm_batch_has_gaps(const hm_batch *batch) {
     return false;
 }
 
+bool hm_batch_lacks_values(const hm_batch *batch) {
+    for (const hm_batch_layer *each = batch->layers; each < batch->layers + batch->model->layer_count; each++)
+        if (each->has_gaps || (each->below && hm_batch_lacks_values(each->below))) return true;
+    return false;
+}
+
 void hm_batch_sweep_given(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key) {
+    if (batch->filler) {
+        const hm_pass start = {.draws = true, .only_gaps = true, .key = hm_key_at(key, -1)};
+        hm_infer_hidden(batch, batch->filler, &start);
+        hm_batch_update(batch, HM_VISIBLE, &start);
+    }
     for (int64_t sweep = 0; sweep < sweeps; sweep++) {
         hm_pass pass = {.draws = true, .key = hm_key_at(key, sweep), .repeats = true};
         hm_batch_update(batch, hm_other_side(given), &pass);
@@ -250,7 +279,16 @@ void hm_batch_sweep_given(hm_batch *batch, hm_side given, int64_t sweeps, hm_key
 }
 
 void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key) {
-    if (hm_batch_has_gaps(batch)) hm_batch_sweep_given(batch, given, sweeps, key);
+    if (batch->filler && hm_batch_has_gaps(batch)) hm_batch_sweep_given(batch, given, sweeps, key);
+}
+
+/* The fields of a layer with no inputs are what a length adds to its bias. */
+static void add_lengths_share(hm_batch *batch, int index, double factor, hm_totals *totals) {
+    hm_layer_update update = hm_batch_plain_update(batch, index);
+    update.base = update.own;
+    update.fields = &batch->layers[index].fields;
+    hm_kernel_update(&update);
+    hm_totals_add_products(totals, &batch->layers[index].state, update.fields, factor);
 }
 
 void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_own *terms, double factor,
@@ -292,6 +330,9 @@ void hm_batch_add_inner(hm_batch *batch, hm_side side, bool unrounded, double fa
 void hm_batch_add_log_weight(hm_batch *batch, hm_side side, bool unrounded, double factor, hm_totals *totals) {
     hm_batch_add_own_terms(batch, side, NULL, factor, totals);
     hm_batch_add_inner(batch, side, unrounded, factor, totals);
+    for (int i = 0; i < batch->model->layer_count; i++)
+        if (batch->model->layers[i].follows_length && hm_layer_is_on(&batch->model->layers[i], side))
+            add_lengths_share(batch, i, factor, totals);
     hm_batch_update(batch, hm_other_side(side),
                     &(hm_pass){.unrounded = unrounded, .tally = {totals, HM_NORMALISER, factor}});
 }

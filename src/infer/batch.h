@@ -10,24 +10,26 @@ typedef struct {
     hm_buffer moments[HM_MOST_TERMS - 1]; /* the means of further features, where a gradient needs them */
     hm_buffer scratch;
     hm_input **inputs;
-    int input_count, from_below; /* those come first */
-    bool shows_means;            /* upward passes leave its means as its state */
-    bool has_gaps;               /* the rows that were loaded may lack values */
-    hm_buffer gaps;              /* bits: those values, or the hidden units that are dropped */
-    hm_buffer spare;             /* draws, of which only those for the gaps are kept */
-    hm_buffer fields;            /* scratch, unless the model is restricted */
-    hm_buffer room;              /* for the sweeps of a lateral layer */
+    int input_count;
+    bool shows_means;             /* its state is the means that came from below */
+    bool has_gaps;                /* the rows that were loaded may lack values */
+    hm_buffer gaps;               /* bits: those values, or the hidden units that are dropped */
+    hm_buffer spare;              /* draws, of which only those for the gaps are kept */
+    hm_buffer fields;             /* scratch, unless the model is restricted */
+    hm_buffer room;               /* for the sweeps of a lateral layer */
+    struct hm_batch *below;       /* in a view, of a middle layer: the batch whose hidden layer it is */
+    const hm_dataset *gaps_known; /* the data for which `has_gaps` was found */
 } hm_batch_layer;
 
 typedef struct hm_batch {
     const hm_model *model;
     hm_range rows; /* global rows, which choose the random numbers */
     hm_batch_layer *layers;
-    hm_input **upward;       /* by connection: its input to the upper layer */
-    hm_buffer lengths;       /* by row, if a layer has them: from the rows that were loaded, and otherwise the median */
-    float dropout;           /* see hm_batch_drop */
-    bool unrounded;          /* reals go up through the stored weights, so a chain must come down through those too */
-    struct hm_batch *source; /* of a view: the same rows in its source, through which they are loaded */
+    hm_input **upward; /* by connection: its input to the upper layer */
+    hm_buffer lengths; /* by row, if a layer has them: from the rows that were loaded, and otherwise the median */
+    float dropout;     /* see hm_batch_drop */
+    bool unrounded;    /* reals go up through the stored weights, so a chain must come down through those too */
+    struct hm_mean_field *filler; /* NULL unless its inputs can have gaps */
 } hm_batch;
 
 /* What a batch is for, which decides how it keeps values that are not draws. */
@@ -45,8 +47,6 @@ void hm_batch_move(hm_batch *batch, hm_range rows);
 /* Loads the loader's ready rows into a side. What they lack, whole layers too, is drawn from independent units.
  * So is the other side, unless the model is restricted. */
 void hm_batch_load(hm_batch *batch, hm_loader *loader, hm_key key);
-/* Gives the inputs of a view the states that its source has. */
-void hm_batch_take_from_source(hm_batch *batch);
 /* Moves the batch to these rows of the data, and loads them. */
 HM_MUST_CHECK hm_status hm_batch_load_range(hm_batch *batch, hm_loader *loader, hm_range rows, hm_key key,
                                             hm_error *error);
@@ -96,7 +96,12 @@ void hm_batch_describe(const hm_batch *batch, int index, float *row, hm_column *
 /* Whether a loaded row lacks a value, and whether any does. */
 bool hm_batch_row_has_gaps(const hm_batch *batch, int64_t row);
 bool hm_batch_has_gaps(const hm_batch *batch);
-/* Gibbs sweeps over the other side and the gaps in the rows of `given`, ending on those gaps. */
+/* Of a view: whether a row may lack all of its inputs. */
+bool hm_all_inputs_have_gaps(const hm_batch *batch);
+/* Whether the data may lack any, here or beneath a view. */
+bool hm_batch_lacks_values(const hm_batch *batch);
+/* Gibbs sweeps over the other side and the gaps in the rows of `given`, ending on those gaps. Gaps in the inputs start
+ * from mean field, since noise there could pull a row into a mode that its values speak against. */
 void hm_batch_sweep_given(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key);
 /* The same, if there are any gaps. */
 void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key);

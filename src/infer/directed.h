@@ -1,21 +1,26 @@
-/* Passes that go one way through a graph: up by the recognising biases, and down by the generating ones. They give a
- * view its rows, and a belief network its inference. Every call is local. */
+/* Passes through the batch of a view and those beneath it, one machine at a time. They give a view its rows, and a
+ * belief network its inference. Layers are numbered as in the source. Every call is local. */
 #pragma once
 #include "infer/batch.h"
 
-/* After the inputs beneath a layer were loaded: a middle layer beneath it lacks the rows that lack all of its inputs.
- */
-void hm_mark_absent(hm_batch *batch, int top);
-/* Updates the middle layers beneath a layer, each from below, but for their gaps unless it `fills` those too. */
-void hm_ascend(hm_batch *batch, int top, bool fills, hm_key key);
+/* The batch that has a layer's states, and their place in it: the batch itself, unless it is that of a view. */
+typedef struct {
+    hm_batch *batch; /* NULL if the layer is not there */
+    int index;
+} hm_place_in_batch;
+hm_place_in_batch hm_batch_find(hm_batch *batch, int layer);
 
-/* The rest is for a belief network. */
+/* Updates the hidden layer of the machine beneath one of the view's inputs, and gives that input the result. Rows that
+ * it lacks stay as they are. */
+void hm_take_from_below(hm_batch *batch, int index, hm_key key);
+/* From now on no value is given beneath the batch's hidden layer. */
+void hm_forget_inputs(hm_batch *batch);
 
-/* One sweep given the rows that were loaded, which leaves the layer's means. */
-void hm_belief_sweep(hm_batch *batch, hm_side given, int layer, hm_key key);
-/* From the top layer's states in a batch of its view, draws all the rest in that batch's source, with their means. */
-void hm_belief_generate(hm_batch *top, hm_key key);
-/* For the inputs that were loaded into a batch of the top view: an estimate, from HM_BOUND_DRAWS upward draws, of the
- * variational bound on each row's log weight. */
+/* One sweep of a belief network. What the rows give goes up, and the top layer is drawn, unless it is `given`. Then
+ * what they lack comes down. It leaves the layer's means, which for a value that was given are that value. */
+void hm_belief_sweep(hm_batch *top, hm_side given, int layer, hm_key key);
+/* Draws all that is beneath the top machine from the states of its inputs, and leaves the layer's means too. */
+void hm_belief_generate(hm_batch *top, int layer, hm_key key);
+/* For whole rows: an estimate, from HM_BOUND_DRAWS upward draws, of the variational bound on each one's log weight. */
 enum { HM_BOUND_DRAWS = 16 };
 void hm_belief_bounds(hm_batch *top, hm_key key, hm_totals *totals, double *values);

@@ -6,11 +6,15 @@
 static const float TOLERANCES[] = {[HM_ROUGH] = 1e-3F, [HM_PRECISE] = 1e-4F};
 static const int64_t USUAL_PASSES[] = {[HM_ROUGH] = 10, [HM_PRECISE] = 200};
 
+enum { FILLING_PASSES = 5 };
+
 typedef struct {
+    bool moves;
     hm_buffer shown;   /* the means, as the neighbours see them */
     hm_buffer next;    /* where they are going */
     hm_buffer clamped; /* the fields from the inputs and the bias, less the bias */
-    hm_input **inputs; /* from the model's inputs, then from hidden layers below, then from those above, then its own */
+    hm_input *
+        *inputs; /* from the layers that do not move, then from others below, then from those above, then its own */
     int from_inputs, from_below, from_above, from_all; /* where each kind ends */
     /* With a recognition model: */
     hm_input **first_inputs; /* those from hidden layers below, then all of that model's */
@@ -21,8 +25,9 @@ typedef struct {
 struct hm_mean_field {
     field_layer *layers;
     hm_settling *settling;
-    hm_field_care precision;
+    hm_effort effort;
     int64_t passes;
+    const hm_model *recognition; /* or NULL */
 };
 
 static void add_input(hm_arena *arena, field_layer *to, const hm_connection *connection, hm_direction direction,
@@ -35,11 +40,11 @@ static void join(hm_arena *arena, hm_mean_field *self, const hm_batch *batch, in
     const hm_connection *all = model->connections, *end = all + model->connection_count;
     field_layer *layer = &self->layers[index];
     for (const hm_connection *each = all; each < end; each++)
-        if (each->upper == index && model->layers[each->lower].side == HM_VISIBLE)
+        if (each->upper == index && !self->layers[each->lower].moves)
             layer->inputs[layer->from_all++] = batch->upward[each - all];
     layer->from_inputs = layer->from_all;
     for (const hm_connection *each = all; each < end; each++)
-        if (each->upper == index && !hm_is_lateral(each) && model->layers[each->lower].side == HM_HIDDEN)
+        if (each->upper == index && !hm_is_lateral(each) && self->layers[each->lower].moves)
             add_input(arena, layer, each, HM_UPWARD, &self->layers[each->lower].shown);
     layer->from_below = layer->from_all;
     for (const hm_connection *each = all; each < end; each++)
@@ -68,41 +73,51 @@ static void join_recognition(hm_arena *arena, hm_mean_field *self, const hm_batc
 
 const hm_buffer *hm_mean_field_guess(const hm_mean_field *self, int layer) { return &self->layers[layer].guess; }
 
-hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_field_care precision, int64_t passes) {
+static hm_mean_field *mean_field_new(hm_arena *arena, const hm_batch *batch, hm_effort effort, int64_t passes,
+                                     bool fills) {
     const hm_model *model = batch->model;
-    if (hm_model_has_free_energy(model)) return NULL;
     hm_mean_field *self = HM_NEW(arena, hm_mean_field, 1);
     field_layer *layers = HM_NEW(arena, field_layer, model->layer_count);
     if (arena->failed) return NULL;
     const int64_t rows = batch->rows.count;
-    *self = (hm_mean_field){layers, hm_settling_new(arena, rows), precision, passes ? passes : USUAL_PASSES[precision]};
+    *self = (hm_mean_field){layers, hm_settling_new(arena, rows), effort, passes, fills ? NULL : model->recognition};
     for (int i = 0; i < model->layer_count; i++) {
         const hm_layer *layer = &model->layers[i];
-        if (layer->side != HM_HIDDEN) continue;
-        /* A fraction of the trials is not what a binomial unit shows. */
-        const hm_form form = precision == HM_PRECISE || layer->units->have_ways || layer->units->form == HM_REALS
-                                 ? HM_REALS
-                                 : HM_FRACTIONS;
-        layers[i] =
-            (field_layer){hm_buffer_new(arena, form, rows, layer->size), hm_buffer_new(arena, form, rows, layer->size),
-                          hm_buffer_new(arena, HM_REALS, rows, layer->size),
-                          .inputs = HM_NEW(arena, hm_input *, model->connection_count)};
+        if (layer->side != HM_HIDDEN && !(fills && batch->layers[i].has_gaps)) continue;
+        const hm_form form = effort == HM_ROUGH && hm_is_bits(layer->units->form) ? HM_FRACTIONS : HM_REALS;
+        layers[i] = (field_layer){true, hm_buffer_new(arena, form, rows, layer->size),
+                                  hm_buffer_new(arena, form, rows, layer->size),
+                                  hm_buffer_new(arena, HM_REALS, rows, layer->size),
+                                  .inputs = HM_NEW(arena, hm_input *, model->connection_count)};
     }
     for (int i = 0; !arena->failed && i < model->layer_count; i++)
-        if (model->layers[i].side == HM_HIDDEN) join(arena, self, batch, i);
-    for (int i = 0; model->recognition && !arena->failed && i < model->layer_count; i++)
+        if (layers[i].moves) join(arena, self, batch, i);
+    for (int i = 0; self->recognition && !arena->failed && i < model->layer_count; i++)
         if (model->layers[i].side == HM_HIDDEN) join_recognition(arena, self, batch, i);
     return self;
+}
+
+hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_effort effort, int64_t passes) {
+    if (hm_model_has_free_energy(batch->model)) return NULL;
+    return mean_field_new(arena, batch, effort, passes ? passes : USUAL_PASSES[effort], false);
+}
+
+hm_mean_field *hm_filler_new(hm_arena *arena, const hm_batch *batch) {
+    for (int i = 0; i < batch->model->layer_count; i++)
+        if (batch->layers[i].has_gaps) return mean_field_new(arena, batch, HM_ROUGH, FILLING_PASSES, true);
+    return NULL;
 }
 
 /* With the layer's own terms as its base, beta multiplies only what its neighbours bring. */
 static hm_layer_update update_from(hm_mean_field *self, hm_batch *batch, int index, int first, int end) {
     field_layer *layer = &self->layers[index];
     hm_layer_update update = hm_batch_plain_update(batch, index);
-    update.base = update.own;
+    const bool doubled = batch->model->layers[index].doubled;
+    update.base = doubled ? NULL : update.own;
+    update.beta = doubled ? 2 : 1;
     update.inputs = layer->inputs + first;
     update.input_count = end - first;
-    update.unrounded = self->precision == HM_PRECISE;
+    update.unrounded = self->effort == HM_PRECISE;
     if (first > 0) update.known_fields = &layer->clamped;
     return update;
 }
@@ -110,14 +125,13 @@ static hm_layer_update update_from(hm_mean_field *self, hm_batch *batch, int ind
 /* From the bottom up. A layer makes up for the silence of those above it by doubling what it gets from below. */
 static void start(hm_mean_field *self, hm_batch *batch, int index) {
     field_layer *layer = &self->layers[index];
-    layer->shown.rows = layer->next.rows = layer->clamped.rows = batch->rows.count;
     hm_layer_update update = update_from(self, batch, index, 0, layer->from_inputs);
     update.fields = &layer->clamped;
     if (layer->from_inputs) hm_kernel_update(&update);
     update = update_from(self, batch, index, layer->from_inputs, layer->from_below);
-    update.beta = layer->from_above > layer->from_below ? 2 : 1;
+    if (layer->from_above > layer->from_below) update.beta = 2;
     update.means = &layer->shown;
-    const hm_model *recognition = batch->model->recognition;
+    const hm_model *recognition = self->recognition;
     hm_own own = batch->model->layers[index].own;
     if (recognition) {
         hm_kernel_blend(&layer->first_bias, 0, own.terms, 1);
@@ -129,6 +143,17 @@ static void start(hm_mean_field *self, hm_batch *batch, int index) {
     }
     hm_kernel_update(&update);
     if (recognition) hm_buffer_copy(&layer->guess, &layer->shown);
+}
+
+static void start_gaps(hm_mean_field *self, hm_batch *batch, int index) {
+    field_layer *layer = &self->layers[index];
+    const hm_layer *units = &batch->model->layers[index];
+    hm_layer_update update = hm_batch_plain_update(batch, index);
+    if (units->independent.terms->data) update.own = units->independent.terms;
+    update.means = &layer->next;
+    hm_kernel_update(&update);
+    hm_kernel_relax(&layer->shown, &batch->layers[index].state, 1, NULL, NULL);
+    hm_kernel_relax(&layer->shown, &layer->next, 1, &batch->layers[index].gaps, NULL);
 }
 
 static void find_next(hm_mean_field *self, hm_batch *batch, int index, hm_tally tally, const hm_buffer *idle) {
@@ -144,17 +169,21 @@ static void find_next(hm_mean_field *self, hm_batch *batch, int index, hm_tally 
  * shorter. */
 static void settle(hm_mean_field *self, hm_batch *batch) {
     const hm_model *model = batch->model;
-    for (int i = 0; i < model->layer_count; i++)
-        if (model->layers[i].side == HM_HIDDEN) start(self, batch, i);
+    for (int i = 0; i < model->layer_count; i++) {
+        field_layer *layer = &self->layers[i];
+        layer->shown.rows = layer->next.rows = layer->clamped.rows = batch->rows.count;
+        if (layer->moves) (model->layers[i].side == HM_HIDDEN ? start : start_gaps)(self, batch, i);
+    }
     hm_settling_start(self->settling, batch->rows.count);
     for (int64_t pass = 0; pass < self->passes - 1; pass++) {
         for (int i = 0; i < model->layer_count; i++) {
-            if (model->layers[i].side != HM_HIDDEN) continue;
+            if (!self->layers[i].moves) continue;
             find_next(self, batch, i, (hm_tally){0}, hm_settling_idle(self->settling));
             hm_kernel_relax(&self->layers[i].shown, &self->layers[i].next,
-                            model->layers[i].lateral ? 10 / (20 + (float)pass) : 1, self->settling);
+                            model->layers[i].lateral ? 10 / (20 + (float)pass) : 1,
+                            model->layers[i].side == HM_VISIBLE ? &batch->layers[i].gaps : NULL, self->settling);
         }
-        if (hm_settling_judge(self->settling, TOLERANCES[self->precision])) return;
+        if (hm_settling_judge(self->settling, TOLERANCES[self->effort])) return;
     }
 }
 
@@ -171,7 +200,7 @@ static void finish(hm_mean_field *self, hm_batch *batch, const hm_pass *last) {
         hm_kernel_update(&update);
         const bool shows_mean = layer->shown.form == states->mean.form;
         if (!shows_mean) find_next(self, batch, i, (hm_tally){0}, NULL);
-        hm_kernel_relax(&layer->shown, shows_mean ? &states->mean : &layer->next, 1, NULL);
+        hm_kernel_relax(&layer->shown, shows_mean ? &states->mean : &layer->next, 1, NULL, NULL);
     }
 }
 
@@ -191,11 +220,11 @@ static void add_bound(hm_mean_field *self, hm_batch *batch, int index, hm_totals
     const hm_layer *units = &batch->model->layers[index];
     find_next(self, batch, index, (hm_tally){totals, HM_NORMALISER, 1}, NULL);
     const hm_coupling unsettled = {units, layer->inputs + layer->from_below, layer->from_all - layer->from_below,
-                                   &batch->layers[index].fields, .unrounded = self->precision == HM_PRECISE};
+                                   &batch->layers[index].fields, .unrounded = self->effort == HM_PRECISE};
     if (unsettled.count) hm_add_coupling(&unsettled, &layer->next, -1, totals);
-    hm_kernel_relax(&layer->shown, &layer->next, 1, NULL);
+    hm_kernel_relax(&layer->shown, &layer->next, 1, NULL, NULL);
     const hm_coupling lateral = {units, layer->inputs + layer->from_above, 1, &batch->layers[index].fields,
-                                 .unrounded = self->precision == HM_PRECISE};
+                                 .unrounded = self->effort == HM_PRECISE};
     if (units->lateral) hm_add_coupling(&lateral, &layer->shown, 0.5, totals);
 }
 
@@ -209,7 +238,7 @@ void hm_weigh_inputs(hm_batch *batch, hm_mean_field *self, const hm_pass *last, 
     for (int64_t r = 0; r < batch->rows.count; r++) values[r] = offset;
     settle(self, batch);
     hm_batch_add_own_terms(batch, HM_VISIBLE, NULL, 1, totals);
-    hm_batch_add_inner(batch, HM_VISIBLE, self->precision == HM_PRECISE, 1, totals);
+    hm_batch_add_inner(batch, HM_VISIBLE, self->effort == HM_PRECISE, 1, totals);
     for (int i = 0; i < batch->model->layer_count; i++)
         if (batch->model->layers[i].side == HM_HIDDEN) add_bound(self, batch, i, totals);
     hm_totals_drain(totals, batch->rows.count, values);

@@ -6,11 +6,15 @@
 typedef struct hm_mean_field hm_mean_field;
 
 /* A rough one reads the rounded weights, and stops sooner. */
-typedef enum { HM_ROUGH, HM_PRECISE } hm_field_care;
+typedef enum { HM_ROUGH, HM_PRECISE } hm_effort;
 
 /* For the batch's own buffers. NULL if the model has a free energy, and so needs none. `passes` is the most; 0 for the
  * usual number. */
-hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_field_care precision, int64_t passes);
+hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_effort effort, int64_t passes);
+
+/* A rough one that also moves the gaps in the inputs, from the means of independent units. It is for any model, and
+ * NULL if those can have none. */
+hm_mean_field *hm_filler_new(hm_arena *arena, const hm_batch *batch);
 
 /* Of a model that `recognises`: the means with which a hidden layer last started. */
 const hm_buffer *hm_mean_field_guess(const hm_mean_field *mean_field, int layer);

@@ -25,15 +25,16 @@ hm_predictor *hm_predictor_new(hm_arena *arena, const hm_model *model, const hm_
                                int64_t rows, int64_t seed) {
     hm_predictor *self = HM_NEW(arena, hm_predictor, 1);
     if (!self) return NULL;
-    *self = (hm_predictor){.batch = hm_batch_new(arena, model, data, HM_FOR_FEATURES, (hm_range){0, rows}),
-                           .loader = hm_loader_new(arena, data, rows),
-                           .average = hm_buffer_new(arena, HM_REALS, rows, model->layers[layer].size),
-                           .key = hm_key_new(seed, HM_FOR_FILLING),
-                           .given = given,
-                           .layer = layer};
-    const bool lacks = lacks_values(model, data, given), joined = !hm_model_is_one_pass(model, given);
-    if (given == HM_VISIBLE && !lacks && !model->directed)
-        self->mean_field = hm_mean_field_new(arena, &self->batch, HM_PRECISE, 0);
+    *self = (hm_predictor){
+        .batch = hm_batch_new(arena, hm_model_given(model, data), data, HM_FOR_FEATURES, (hm_range){0, rows}),
+        .loader = hm_loader_new(arena, data, rows),
+        .average = hm_buffer_new(arena, HM_REALS, rows, model->layers[layer].size),
+        .key = hm_key_new(seed, HM_FOR_FILLING),
+        .given = given,
+        .layer = layer};
+    const bool lacks = lacks_values(model, data, given),
+               joined = model->directed ? given == HM_HIDDEN : hm_model_has_inner(model, hm_other_side(given));
+    if (given == HM_VISIBLE && !lacks) self->mean_field = hm_mean_field_new(arena, &self->batch, HM_PRECISE, 0);
     if (self->mean_field)
         self->method = "the means are those of mean field";
     else if (lacks || joined)
@@ -48,10 +49,11 @@ const char *hm_predictor_method(const hm_predictor *self) { return self->method;
 
 hm_status hm_predict(hm_predictor *self, hm_range rows, const hm_buffer **means, hm_error *error) {
     HM_TRY(hm_batch_load_range(&self->batch, &self->loader, rows, hm_key_at(self->key, 0), error));
-    *means = &self->batch.layers[self->layer].mean;
-    if (self->mean_field)
+    if (self->mean_field) {
+        *means = &self->batch.layers[self->layer].mean;
         hm_infer_hidden(&self->batch, self->mean_field, &(hm_pass){0});
-    else
+    } else {
         *means = hm_conditional_means(&self->batch, self->given, self->layer, hm_key_at(self->key, 1), &self->average);
+    }
     return HM_OK;
 }

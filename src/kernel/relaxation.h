@@ -11,5 +11,7 @@ const hm_buffer *hm_settling_idle(const hm_settling *settling);
 /* Ends a pass: rows that were nowhere further off than the tolerance now stay as they are. Returns whether all do. */
 bool hm_settling_judge(hm_settling *settling, float tolerance);
 
-/* Moves fractions or reals this share of the way to a target of any form. Without `settling`, every row moves. */
-void hm_kernel_relax(hm_buffer *values, const hm_buffer *target, float share, hm_settling *settling);
+/* Moves fractions or reals this share of the way to a target of any form. Only the bits of `movable` move, and only
+ * rows that have not settled; either may be NULL. */
+void hm_kernel_relax(hm_buffer *values, const hm_buffer *target, float share, const hm_buffer *movable,
+                     hm_settling *settling);

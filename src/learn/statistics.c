@@ -123,7 +123,8 @@ static void gather_units(hm_statistics *statistics, int index, hm_phase_index ph
         hm_kernel_sum_columns(&asked, &statistics->units[index][phase].terms[k]);
     }
     /* A lateral input pairs with its own states. */
-    if (layer->lateral && !hidden) hm_kernel_relax(&batch->layers[index].mean, &batch->layers[index].state, 1, NULL);
+    if (layer->lateral && !hidden)
+        hm_kernel_relax(&batch->layers[index].mean, &batch->layers[index].state, 1, NULL, NULL);
 }
 
 static void count_words(hm_statistics *statistics) {

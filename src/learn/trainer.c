@@ -34,6 +34,7 @@ hm_trainer *hm_trainer_new(hm_arena *arena, const hm_cluster *cluster, hm_model 
         .state = {.arena = arena},
     };
     trainer->mean_field = hm_mean_field_new(arena, &trainer->rows, HM_ROUGH, stage->mean_field);
+    if (stage->layer && !arena->failed) hm_view_follow(model);
     if (stage->layer) hm_view_register(model, &trainer->state);
     hm_sampler *sampler = &trainer->sampler;
     *sampler = hm_sampler_new(arena, cluster, model, &stage->sampler, batch, &trainer->state);

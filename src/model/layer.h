@@ -32,7 +32,8 @@ typedef struct {
     /* What follows from that. Units that have a deviation keep value / deviation as their state. */
     hm_buffer deviation;
     hm_own own;         /* the bias is its first term, unless there is a deviation */
-    hm_own independent; /* of units on their own that are like the training rows, if those are known */
+    hm_own independent; /* of units on their own that are like the training rows, if those are known; or like a middle
+                           layer's */
     float mean_length;  /* of the training rows, for units that `have_lengths` */
     float *scratch;
     /* Set by hm_model_allocate: */

@@ -36,6 +36,9 @@ static void add_upward_biases(hm_arena *arena, hm_model *model) {
         if (layer->side != HM_HIDDEN || hm_is_lateral(each) || layer->is_middle) continue;
         layer->is_middle = true;
         layer->upward_bias = hm_buffer_new(arena, HM_REALS, 1, layer->size);
+        layer->independent = hm_own_new(arena, layer);
+        hm_register(&model->arrays, (hm_entry){hm_format(arena, "/pretraining/%s/independent_bias", layer->name),
+                                               hm_vector_shape(layer->size), .buffer = layer->independent.terms});
         const char *name =
             hm_format(arena, "%s/%s/bias_up", model->directed ? "/model/layers" : "/pretraining", layer->name);
         hm_register(&model->arrays, (hm_entry){name, hm_vector_shape(layer->size), .buffer = &layer->upward_bias});

@@ -29,8 +29,9 @@ typedef struct hm_model {
     struct hm_model *recognition;
     /* Of a view: */
     const struct hm_model *source;
-    int *origins;  /* by layer, its number there */
-    bool by_means; /* rows of data come up as means, not as draws */
+    struct hm_model **below; /* by layer: the view whose hidden layer it is, or NULL */
+    int *origins;            /* by layer, its number there */
+    bool by_means;           /* rows of data come up as means, not as draws */
 } hm_model;
 
 /* Gives a described graph its parameters, with no weights. Refresh it once they are set. */
@@ -48,6 +49,10 @@ const hm_connection *hm_model_lateral(const hm_model *model, int layer);
 bool hm_model_is_beneath(const hm_model *model, int lower, int upper);
 /* The part of it that has a Z. */
 static inline const hm_model *hm_model_machine(const hm_model *model) { return model->top ? model->top : model; }
+/* Of a layer: its number in the data. */
+static inline int hm_model_origin(const hm_model *model, int layer) {
+    return model->source ? model->origins[layer] : layer;
+}
 /* Whether a connection has both ends on the side, and whether any has. */
 bool hm_is_inner(const hm_model *model, const hm_connection *connection, hm_side side);
 bool hm_model_has_inner(const hm_model *model, hm_side side);
@@ -57,10 +62,6 @@ static inline bool hm_joins_reals(const hm_model *model, const hm_connection *co
 }
 /* Whether the hidden units are independent given the inputs, and so can be summed out. */
 static inline bool hm_model_has_free_energy(const hm_model *model) { return !hm_model_has_inner(model, HM_HIDDEN); }
-/* Whether the other side follows in one pass from whole rows of this one. */
-static inline bool hm_model_is_one_pass(const hm_model *model, hm_side given) {
-    return model->directed ? given == HM_VISIBLE : !hm_model_has_inner(model, hm_other_side(given));
-}
 /* Whether the inputs are also independent given those. */
 static inline bool hm_model_is_restricted(const hm_model *model) {
     return hm_model_has_free_energy(model) && !hm_model_has_inner(model, HM_VISIBLE);

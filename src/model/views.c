@@ -9,6 +9,8 @@ static void use_bias(hm_layer *layer, hm_buffer term, hm_buffer scratch) {
 
 static void add_layer(hm_arena *arena, hm_model *view, int origin, hm_side side) {
     view->origins[view->layer_count] = origin;
+    if (side == HM_VISIBLE && view->source->layers[origin].is_middle)
+        view->below[view->layer_count] = hm_view_new(arena, view->source, origin);
     hm_layer *layer = &view->layers[view->layer_count++];
     *layer = view->source->layers[origin];
     layer->side = side;
@@ -26,7 +28,8 @@ hm_model *hm_view_new(hm_arena *arena, const hm_model *source, int layer) {
     if (!view) return NULL;
     *view =
         (hm_model){HM_NEW(arena, hm_layer, source->layer_count), HM_NEW(arena, hm_connection, source->connection_count),
-                   .source = source, .origins = HM_NEW(arena, int, source->layer_count)};
+                   .source = source, .below = HM_NEW(arena, hm_model *, source->layer_count),
+                   .origins = HM_NEW(arena, int, source->layer_count)};
     if (arena->failed) return NULL;
     for (const hm_connection *each = source->connections; each < source->connections + source->connection_count;
          each++) {
@@ -42,8 +45,29 @@ hm_model *hm_view_new(hm_arena *arena, const hm_model *source, int layer) {
     return view;
 }
 
+const hm_model *hm_view_beneath(const hm_model *view, int layer) {
+    const hm_model *found = view->origins[view->layer_count - 1] == layer ? view : NULL;
+    for (int i = 0; !found && i < view->layer_count; i++)
+        found = view->below[i] ? hm_view_beneath(view->below[i], layer) : NULL;
+    return found;
+}
+
+/* What the source's bias is multiplied by, and the view's is not. */
+static float length_of(const hm_model *view, int layer) {
+    const bool per_word = origin_of(view, layer)->follows_length && !view->layers[layer].follows_length;
+    return per_word ? view->source->layers[hm_model_layer_with_lengths(view->source)].mean_length : 1;
+}
+
 void hm_view_follow(hm_model *view) {
-    for (int i = 0; i < view->layer_count; i++) view->layers[i].mean_length = origin_of(view, i)->mean_length;
+    for (int i = 0; i < view->layer_count; i++) {
+        hm_layer *layer = &view->layers[i];
+        const hm_layer *origin = origin_of(view, i);
+        layer->mean_length = origin->mean_length;
+        if (view->below[i]) hm_view_follow(view->below[i]);
+        if (!layer->doubled || layer->side == HM_HIDDEN) continue;
+        hm_kernel_blend(layer->own.terms, 0, origin->own.terms, length_of(view, i));
+        hm_kernel_blend(layer->own.terms, 1, &origin->upward_bias, -length_of(view, i));
+    }
 }
 
 void hm_view_register(hm_model *view, hm_registry *state) {
@@ -59,10 +83,8 @@ void hm_view_assemble(const hm_model *view) {
         const hm_layer *layer = &view->layers[i];
         hm_layer *origin = origin_of(view, i);
         if (!layer->doubled) continue;
-        const bool per_word = origin->follows_length && !layer->follows_length;
-        const float length = per_word ? view->source->layers[hm_model_layer_with_lengths(view->source)].mean_length : 1;
         hm_kernel_blend(origin->own.terms, 0, &origin->upward_bias, 1);
-        hm_kernel_blend(origin->own.terms, 1, layer->own.terms, 1 / length);
+        hm_kernel_blend(origin->own.terms, 1, layer->own.terms, 1 / length_of(view, i));
         hm_layer_commit(origin);
     }
 }

@@ -7,9 +7,11 @@
 #pragma once
 #include "model/model.h"
 
-/* Only allocates. */
+/* Only allocates, for the views beneath it too. */
 hm_model *hm_view_new(hm_arena *arena, const hm_model *source, int layer);
-/* Call after refreshing the source. */
+/* The view at or beneath this one whose hidden layer is that one of the source; or NULL. */
+const hm_model *hm_view_beneath(const hm_model *view, int layer);
+/* Call after refreshing the source, and before the view's own biases are set or restored. */
 void hm_view_follow(hm_model *view);
 /* Registers the biases that are not the source's. */
 void hm_view_register(hm_model *view, hm_registry *state);

@@ -52,6 +52,10 @@ static hm_status check_connection(const hm_job *job, const hm_model *model, cons
                        "%s: only bernoulli, spin and softmax units can be lateral, not the %s units of \"%s\"; a "
                        "hidden layer above them would model their correlations",
                        place, upper->units->name, upper->name);
+    if (hm_is_lateral(connection) && is_on_counts(model, connection->upper))
+        return hm_fail(error, HM_BAD_INPUT,
+                       "%s: \"%s\" is just above word counts, so it cannot be lateral; put a layer in between", place,
+                       upper->name);
     if (is_on_counts(model, connection->lower) && is_on_counts(model, connection->upper))
         return hm_fail(error, HM_BAD_INPUT,
                        "%s: the units just above word counts cannot be joined to each other, as \"%s\" is to \"%s\"; "

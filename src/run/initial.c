@@ -117,18 +117,19 @@ static hm_status check_near_zero(const hm_job_pathway *pathway, const hm_layer *
 /* Real values need not be near 0, so random weights could saturate the hidden units. Their biases make up for that.
  * Binary ones also start mostly off: at even odds they can only flatten the data's tails, and learn little. */
 static hm_status centre_hidden_fields(hm_arena *arena, const hm_job *job, hm_model *model, hm_error *error) {
-    bool first = true;
+    int last_upper = -1;
     for (int i = 0; model->knows_data && i < model->connection_count; i++) {
         const hm_connection *connection = &model->connections[i];
         hm_layer *lower = &model->layers[connection->lower], *upper = &model->layers[connection->upper];
-        if (!lower->units->have_deviation || hm_initial_weights(job, model, i)->file ||
+        if (!lower->data_variance.data || hm_initial_weights(job, model, i)->file ||
             hm_job_layer_of(job, connection->upper)->bias.file)
             continue;
         hm_buffer state = hm_buffer_new(arena, HM_REALS, 1, lower->size);
         hm_input *input = connection->type->input_new(arena, connection->weights, HM_UPWARD, &state);
         HM_TRY(hm_arena_check(arena, error));
-        if (first && upper->units->formula == HM_FORMULA_BERNOULLI) hm_buffer_fill(&upper->bias, -3);
-        first = false;
+        if (connection->upper != last_upper && upper->units->formula == HM_FORMULA_BERNOULLI)
+            hm_buffer_fill(&upper->bias, -3);
+        last_upper = connection->upper;
         hm_kernel_blend(&state, 0, &lower->data_mean, -1);
         hm_kernel_scale_columns(&state, &lower->deviation, true);
         hm_kernel_update(&(hm_layer_update){

@@ -165,7 +165,8 @@ bool hm_saved_has_gaps(const hm_saved *saved, hm_side side) {
 }
 
 bool hm_saved_is_exact_given(const hm_saved *saved, hm_side side) {
-    return !hm_saved_has_gaps(saved, side) && (saved->model.directed || hm_model_is_one_pass(&saved->model, side));
+    return !hm_saved_has_gaps(saved, side) &&
+           (saved->model.directed || !hm_model_has_inner(&saved->model, hm_other_side(side)));
 }
 
 hm_status hm_saved_needs_inputs(const hm_saved *saved, hm_error *error) {
@@ -189,9 +190,14 @@ hm_status hm_saved_target(const hm_saved *saved, const char *name, hm_side usual
         return hm_fail(error, HM_BAD_INPUT, "\"%s\" is the layer that the rows give; did you mean \"%s\"?",
                        model->layers[*layer].name, suggested);
     if (!model->directed || usual == HM_HIDDEN || !saved->data.rows) return HM_OK;
-    for (int i = *layer + 1; i < model->layer_count; i++)
-        if (!lacks_values(saved, i) && hm_model_is_beneath(model, *layer, i)) return HM_OK;
+    int given = 0;
+    bool is_above = false;
+    for (int i = 0; i < model->layer_count; i++) {
+        given += saved->data.matrices[i] != NULL;
+        is_above |= !lacks_values(saved, i) && hm_model_is_beneath(model, *layer, i);
+    }
+    if (given == 1 && is_above) return HM_OK;
     return hm_fail(error, HM_BAD_INPUT,
-                   "a belief network generates downward, and the rows give no whole layer above \"%s\"",
+                   "a belief network generates downward, so give whole rows of just one layer above \"%s\"",
                    model->layers[*layer].name);
 }

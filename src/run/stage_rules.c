@@ -4,6 +4,8 @@
 
 #include "base/strings.h"
 
+enum { MOST_PATHS = 1024 };
+
 static hm_status check_layer(const hm_layer *layer, const hm_job_stage *stage, hm_error *error) {
     const hm_unit_type *units = layer->units;
     const hm_domain domain = hm_layer_domain(layer);
@@ -41,6 +43,14 @@ hm_status hm_check_penalties(const hm_model *model, const hm_job_stage *stage, h
 }
 
 static hm_status check_view(const hm_model *model, const hm_job_stage *stage, hm_error *error) {
+    /* A layer's rows come up along every path. */
+    int64_t machines[HM_MOST_LAYERS] = {0};
+    for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++)
+        if (!hm_is_lateral(each))
+            machines[each->upper] = hm_min(machines[each->upper] + machines[each->lower] + 1, MOST_PATHS + 1);
+    if (machines[stage->layer] > MOST_PATHS)
+        return hm_fail(error, HM_BAD_INPUT, "%s: over %d paths lead down from \"%s\", which is too many to pretrain it",
+                       stage->place, MOST_PATHS, model->layers[stage->layer].name);
     bool has_middle = model->layers[stage->layer].is_middle;
     for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++) {
         const hm_layer *lower = &model->layers[each->lower];

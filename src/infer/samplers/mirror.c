@@ -24,15 +24,13 @@ struct hm_mirror {
     float *row, *axis, *centres[2];
 };
 
-static int layer_of_data(const hm_model *model, int layer) { return model->source ? model->origins[layer] : layer; }
-
 /* Or -1. A view in which a layer doubles its field has no energy either. */
 static int layer_to_flip(const hm_model *model, const hm_dataset *data) {
     int first = -1;
     for (int i = model->layer_count - 1; i >= 0; i--) {
         const hm_layer *layer = &model->layers[i];
         if (layer->doubled || layer->units->with_energy) return -1;
-        if (data->matrices[layer_of_data(model, i)] && hm_is_bits(layer->units->form) && !layer->units->are_grouped)
+        if (data->matrices[hm_model_origin(model, i)] && hm_is_bits(layer->units->form) && !layer->units->are_grouped)
             first = i;
     }
     return first;
@@ -52,7 +50,7 @@ hm_mirror *hm_mirror_new(hm_arena *arena, hm_batch *chains, const hm_dataset *da
         .before = hm_buffer_new(arena, HM_BITS, rows, size),
         .totals = hm_totals_new(arena, rows, hm_model_widest_layer(model)),
         .gains = HM_NEW(arena, double, rows),
-        .loader = hm_loader_of_layer(arena, data, layer_of_data(model, layer), hm_min(SAMPLE_ROWS, data->rows)),
+        .loader = hm_loader_of_layer(arena, data, hm_model_origin(model, layer), hm_min(SAMPLE_ROWS, data->rows)),
         .sample = hm_buffer_new(arena, HM_BITS, hm_min(SAMPLE_ROWS, data->rows), size),
         .row = HM_NEW(arena, float, size),
         .axis = HM_NEW(arena, float, size),
@@ -104,7 +102,7 @@ hm_status hm_mirror_fit(hm_mirror *self, hm_key key, hm_error *error) {
     hm_shuffle(hm_key_at(key, 0), data->rows, data->weights_before, (hm_range){0, self->sample.rows},
                self->loader.rows);
     HM_TRY(hm_loader_fetch(&self->loader, self->sample.rows, error));
-    hm_loader_load(&self->loader, layer_of_data(self->chains->model, self->layer), (hm_noise){hm_key_at(key, 1), 0},
+    hm_loader_load(&self->loader, hm_model_origin(self->chains->model, self->layer), (hm_noise){hm_key_at(key, 1), 0},
                    &self->sample, NULL);
     const double share = find_clusters(self);
     double between = 0, variance = 0;

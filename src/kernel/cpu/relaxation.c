@@ -32,7 +32,9 @@ bool hm_settling_judge(hm_settling *settling, float tolerance) {
     return all;
 }
 
-void hm_kernel_relax(hm_buffer *values, const hm_buffer *target, float share, hm_settling *settling) {
+void hm_kernel_relax(hm_buffer *values, const hm_buffer *target, float share, const hm_buffer *movable,
+                     hm_settling *settling) {
     const hm_tasks tasks = hm_tasks_of(target->rows, TILE, BAND_ROWS, 10 * hm_tiles(target->columns));
-    HM_FOR_EACH_TASK(task, tasks, hm_cpu->relax(values, target, share, task, settling ? settling->distances : NULL));
+    HM_FOR_EACH_TASK(task, tasks,
+                     hm_cpu->relax(values, target, share, movable, task, settling ? settling->distances : NULL));
 }

@@ -67,7 +67,8 @@ typedef struct {
     void (*activate_groups)(const hm_layer_update *update, hm_task task);
     /* These two are for all panels of the task's rows. */
     int64_t (*sweep_sites)(const hm_site_sweep *sweep, hm_task task);
-    void (*relax)(hm_buffer *values, const hm_buffer *target, float share, hm_task task, float *distances);
+    void (*relax)(hm_buffer *values, const hm_buffer *target, float share, const hm_buffer *movable, hm_task task,
+                  float *distances);
     void (*add_products)(const hm_buffer *states, const hm_buffer *fields, double factor, hm_task task, double *totals);
     void (*uniforms)(hm_noise noise, hm_task task, float *out);
     void (*draw)(const hm_buffer *from, hm_noise noise, hm_task task, uint64_t *bits);

@@ -16,10 +16,12 @@ static hm_status fit_biases(hm_arena *arena, const hm_trainer *trainer, hm_error
     HM_TRY(hm_batch_load_any(&rows, &loader, hm_key_at(hm_trainer_key(trainer, HM_FOR_STARTING), -1), error));
     for (int i = 0; i < view->layer_count; i++) {
         hm_layer *layer = &view->layers[i];
-        if (layer->side != HM_VISIBLE || !hm_view_is_middle(view, i) || layer->units->form == HM_REALS) continue;
+        if (layer->side != HM_VISIBLE || !hm_view_is_middle(view, i)) continue;
         hm_batch_describe(&rows, i, row, columns);
-        hm_layer_fit_own(layer, columns, &layer->own);
-        if (layer->doubled) hm_kernel_blend(layer->own.terms, 0, layer->own.terms, 0.5F);
+        for (int64_t unit = 0; unit < layer->size; unit++) columns[unit].variance = 1; /* as a hidden unit's is */
+        hm_layer_fit_own(layer, columns, &layer->independent);
+        hm_kernel_blend(layer->own.terms, 0, layer->independent.terms, layer->doubled ? 0.5F : 1);
+        hm_layer_commit(layer);
     }
     return HM_OK;
 }

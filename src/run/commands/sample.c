@@ -34,9 +34,10 @@ static hm_status fail_for_running_away(hm_error *error) {
                    "its real units");
 }
 
-static hm_status read_samples(const sampling *self, float *values, hm_error *error) {
+static hm_status read_samples(sampling *self, float *values, hm_error *error) {
     if (hm_has_run_away(&self->batch, self->row)) return fail_for_running_away(error);
-    const hm_batch_layer *layer = &(self->batch.source ? self->batch.source : &self->batch)->layers[self->layer];
+    const hm_place_in_batch place = hm_batch_find(&self->batch, self->layer);
+    const hm_batch_layer *layer = &place.batch->layers[place.index];
     hm_layer_result_read(&self->result, self->means ? &layer->mean : &layer->state, self->batch.rows.count, values);
     return HM_OK;
 }
@@ -48,7 +49,7 @@ static hm_status produce_free(hm_producer *producer, hm_range rows, void *values
         hm_sample_tempered(&self->batch, &self->tempering, &self->base, self->sweeps, hm_key_at(self->key, 0));
     else
         hm_sample_freely(&self->batch, &self->base, self->sweeps, hm_key_at(self->key, 0));
-    if (self->batch.source) hm_belief_generate(&self->batch, hm_key_at(self->key, 3));
+    if (self->batch.model->source) hm_belief_generate(&self->batch, self->layer, hm_key_at(self->key, 3));
     return read_samples(self, values, error);
 }
 
@@ -138,8 +139,8 @@ static hm_status sample(const hm_context *context, hm_saved *saved, const hm_sam
                                       layer->units->are_grouped ? !options->means : !counts_words);
     self.result.result.counts_columns = counts_words && self.result.result.columns && !layer->units->are_grouped;
     self.producer = (hm_producer){"sample", self.result.result, data ? produce_conditioned : produce_free};
-    self.batch = hm_batch_new(&saved->arena, data ? &saved->model : hm_model_machine(&saved->model), data,
-                              HM_FOR_RESULTS, (hm_range){0, HM_SLAB_ROWS});
+    self.batch = hm_batch_new(&saved->arena, hm_model_given(&saved->model, data), data, HM_FOR_RESULTS,
+                              (hm_range){0, HM_SLAB_ROWS});
     self.row = HM_NEW(&saved->arena, float, hm_model_widest_layer(&saved->model));
     if (data) self.loader = hm_loader_new(&saved->arena, data, HM_SLAB_ROWS);
     HM_TRY(hm_agree(context, hm_arena_check(&saved->arena, error), error));
