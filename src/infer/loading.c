@@ -7,7 +7,7 @@ enum { FILLING_SWEEPS = 5 };
 static void draw_independent(hm_batch *batch, int index, hm_key key, hm_buffer *draws) {
     const hm_layer *layer = &batch->model->layers[index];
     hm_layer_update update = hm_batch_plain_update(batch, index);
-    if (layer->independent.terms->data) update.own = layer->independent.terms;
+    if (layer->data_mean.data) update.own = layer->independent.terms;
     update.noise = (hm_noise){hm_key_at(key, 0), batch->rows.first};
     update.draws = draws;
     hm_kernel_update(&update);

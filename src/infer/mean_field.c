@@ -11,15 +11,16 @@ enum { FILLING_PASSES = 5 };
 typedef struct {
     bool moves;
     hm_buffer shown;   /* the means, as the neighbours see them */
+    hm_buffer guess;   /* where the first pass took them */
     hm_buffer next;    /* where they are going */
     hm_buffer clamped; /* the fields from the inputs and the bias, less the bias */
     hm_input *
         *inputs; /* from the layers that do not move, then from others below, then from those above, then its own */
     int from_inputs, from_below, from_above, from_all; /* where each kind ends */
     /* With a recognition model: */
-    hm_input **first_inputs; /* those from hidden layers below, then all of that model's */
+    hm_input **first_inputs; /* those from layers that move, then all of that model's */
     int first_count;
-    hm_buffer guess, first_bias;
+    hm_buffer first_bias;
 } field_layer;
 
 struct hm_mean_field {
@@ -57,11 +58,10 @@ static void join(hm_arena *arena, hm_mean_field *self, const hm_batch *batch, in
 static void join_recognition(hm_arena *arena, hm_mean_field *self, const hm_batch *batch, int index) {
     const hm_model *model = batch->model->recognition;
     field_layer *layer = &self->layers[index];
-    layer->guess = hm_buffer_new(arena, layer->shown.form, layer->shown.rows, layer->shown.columns);
     layer->first_bias = hm_buffer_new(arena, HM_REALS, 1, layer->shown.columns);
     layer->first_inputs = HM_NEW(arena, hm_input *, (2 * model->connection_count));
     if (arena->failed) return;
-    for (int i = layer->from_inputs; i < layer->from_below; i++)
+    for (int i = layer->from_inputs; i < layer->from_all; i++)
         layer->first_inputs[layer->first_count++] = layer->inputs[i];
     for (const hm_connection *each = model->connections; each < model->connections + model->connection_count; each++) {
         const bool is_input = model->layers[each->lower].side == HM_VISIBLE;
@@ -85,7 +85,9 @@ static hm_mean_field *mean_field_new(hm_arena *arena, const hm_batch *batch, hm_
         const hm_layer *layer = &model->layers[i];
         if (layer->side != HM_HIDDEN && !(fills && batch->layers[i].has_gaps)) continue;
         const hm_form form = effort == HM_ROUGH && hm_is_bits(layer->units->form) ? HM_FRACTIONS : HM_REALS;
-        layers[i] = (field_layer){true, hm_buffer_new(arena, form, rows, layer->size),
+        layers[i] = (field_layer){true,
+                                  hm_buffer_new(arena, form, rows, layer->size),
+                                  hm_buffer_new(arena, form, rows, layer->size),
                                   hm_buffer_new(arena, form, rows, layer->size),
                                   hm_buffer_new(arena, HM_REALS, rows, layer->size),
                                   .inputs = HM_NEW(arena, hm_input *, model->connection_count)};
@@ -108,7 +110,6 @@ hm_mean_field *hm_filler_new(hm_arena *arena, const hm_batch *batch) {
     return NULL;
 }
 
-/* With the layer's own terms as its base, beta multiplies only what its neighbours bring. */
 static hm_layer_update update_from(hm_mean_field *self, hm_batch *batch, int index, int first, int end) {
     field_layer *layer = &self->layers[index];
     hm_layer_update update = hm_batch_plain_update(batch, index);
@@ -122,38 +123,41 @@ static hm_layer_update update_from(hm_mean_field *self, hm_batch *batch, int ind
     return update;
 }
 
-/* From the bottom up. A layer makes up for the silence of those above it by doubling what it gets from below. */
-static void start(hm_mean_field *self, hm_batch *batch, int index) {
+/* Hidden layers and gaps start as they are on average. The usual doubled upward pass suits only a model that was not
+ * centred: in one that was, it throws the fields off by the weights times the means. */
+static void start_typical(hm_mean_field *self, hm_batch *batch, int index) {
+    field_layer *layer = &self->layers[index];
+    const hm_layer *units = &batch->model->layers[index];
+    const hm_batch_layer *states = &batch->layers[index];
+    hm_layer_update update = hm_batch_plain_update(batch, index);
+    if (units->data_mean.data) update.own = units->independent.terms;
+    update.means = &layer->clamped;
+    if (units->typical.data)
+        update = (hm_layer_update){.rows = update.rows, .own = &units->typical, .fields = &layer->clamped};
+    hm_kernel_update(&update);
+    const bool is_input = units->side == HM_VISIBLE;
+    if (is_input) hm_kernel_relax(&layer->shown, &states->state, 1, NULL, NULL);
+    hm_kernel_relax(&layer->shown, &layer->clamped, 1, is_input ? &states->gaps : NULL, NULL);
+}
+
+static void guess(hm_mean_field *self, hm_batch *batch, int index) {
     field_layer *layer = &self->layers[index];
     hm_layer_update update = update_from(self, batch, index, 0, layer->from_inputs);
     update.fields = &layer->clamped;
     if (layer->from_inputs) hm_kernel_update(&update);
-    update = update_from(self, batch, index, layer->from_inputs, layer->from_below);
-    if (layer->from_above > layer->from_below) update.beta = 2;
-    update.means = &layer->shown;
-    const hm_model *recognition = self->recognition;
+    update = update_from(self, batch, index, layer->from_inputs, layer->from_all);
+    update.means = &layer->guess;
     hm_own own = batch->model->layers[index].own;
-    if (recognition) {
+    if (self->recognition) {
         hm_kernel_blend(&layer->first_bias, 0, own.terms, 1);
-        hm_kernel_blend(&layer->first_bias, 1, recognition->layers[index].own.terms, 1);
+        hm_kernel_blend(&layer->first_bias, 1, self->recognition->layers[index].own.terms, 1);
         own.terms[0] = layer->first_bias;
         update.own = update.base = own.terms;
         update.inputs = layer->first_inputs;
         update.input_count = layer->first_count;
     }
     hm_kernel_update(&update);
-    if (recognition) hm_buffer_copy(&layer->guess, &layer->shown);
-}
-
-static void start_gaps(hm_mean_field *self, hm_batch *batch, int index) {
-    field_layer *layer = &self->layers[index];
-    const hm_layer *units = &batch->model->layers[index];
-    hm_layer_update update = hm_batch_plain_update(batch, index);
-    if (units->independent.terms->data) update.own = units->independent.terms;
-    update.means = &layer->next;
-    hm_kernel_update(&update);
-    hm_kernel_relax(&layer->shown, &batch->layers[index].state, 1, NULL, NULL);
-    hm_kernel_relax(&layer->shown, &layer->next, 1, &batch->layers[index].gaps, NULL);
+    hm_buffer_copy(&layer->shown, &layer->guess);
 }
 
 static void find_next(hm_mean_field *self, hm_batch *batch, int index, hm_tally tally, const hm_buffer *idle) {
@@ -172,8 +176,11 @@ static void settle(hm_mean_field *self, hm_batch *batch) {
     for (int i = 0; i < model->layer_count; i++) {
         field_layer *layer = &self->layers[i];
         layer->shown.rows = layer->next.rows = layer->clamped.rows = batch->rows.count;
-        if (layer->moves) (model->layers[i].side == HM_HIDDEN ? start : start_gaps)(self, batch, i);
+        layer->guess.rows = batch->rows.count;
+        if (layer->moves) start_typical(self, batch, i);
     }
+    for (int i = 0; i < model->layer_count; i++)
+        if (model->layers[i].side == HM_HIDDEN) guess(self, batch, i);
     hm_settling_start(self->settling, batch->rows.count);
     for (int64_t pass = 0; pass < self->passes - 1; pass++) {
         for (int i = 0; i < model->layer_count; i++) {

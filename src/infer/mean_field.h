@@ -16,7 +16,7 @@ hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_effo
  * NULL if those can have none. */
 hm_mean_field *hm_filler_new(hm_arena *arena, const hm_batch *batch);
 
-/* Of a model that `recognises`: the means with which a hidden layer last started. */
+/* A hidden layer's means after the first pass. */
 const hm_buffer *hm_mean_field_guess(const hm_mean_field *mean_field, int layer);
 
 /* Updates the hidden layers from the inputs as the pass asks: exactly if `mean_field` is NULL, and otherwise as its

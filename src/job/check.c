@@ -101,10 +101,11 @@ static hm_status fill_default(const hm_checker *checker, hm_node *mapping, const
         return hm_refuse(checker->error, mapping->name_place, "%s needs \"%s\"", hm_node_path(checker->arena, mapping),
                          key->name);
     const char *derived = key->derive ? key->derive(checker, mapping) : NULL;
-    if (derived) return add_child(checker, mapping, key->name, derived);
+    if (derived && key->type != HM_TYPE_LIST) return add_child(checker, mapping, key->name, derived);
     if (!key->fallback) return HM_OK;
     hm_node *value = NULL;
-    HM_TRY(hm_yaml_read_value(checker->arena, key->fallback, mapping->place, &value, checker->error));
+    HM_TRY(
+        hm_yaml_read_value(checker->arena, derived ? derived : key->fallback, mapping->place, &value, checker->error));
     value->name = key->name;
     hm_node_append(mapping, value);
     return HM_OK;

@@ -98,6 +98,27 @@ static const char *default_objective(const hm_checker *checker, const hm_node *s
     return hm_node_find(hm_node_find(hm_node_root(stage), "model"), "kind")->integer ? "pretrain" : "likelihood";
 }
 
+/* The levels of hidden layers: in a pathway, and then as many more as there are fusion layers. */
+static int depth_of(const hm_node *model) {
+    int deepest = 0;
+    for (const hm_node *pathway = hm_node_find(model, "pathways")->first; pathway; pathway = pathway->next)
+        deepest = (int)hm_max(deepest, hm_node_find(pathway, "layers")->count);
+    return deepest + hm_node_find(model, "fusion")->count;
+}
+
+/* From scratch, the upper layers of a deep machine hardly learn. */
+static const char *default_stages(const hm_checker *checker, const hm_node *job) {
+    (void)checker;
+    const hm_node *model = hm_node_find(job, "model");
+    return depth_of(model) > 1 && !hm_node_find(model, "kind")->integer ? "[{objective: pretrain}, {}]" : NULL;
+}
+
+/* A fully visible machine has nothing to carry its chains between phases, and would lose all but one of them. */
+static const char *default_sampler(const hm_checker *checker, const hm_node *sampler) {
+    (void)checker;
+    return depth_of(hm_node_find(hm_node_root(sampler), "model")) ? NULL : "cd";
+}
+
 static const char *default_track(const hm_checker *checker, const hm_node *stage) {
     (void)checker;
     return hm_node_find(stage, "patience") ? "auto" : NULL;
@@ -288,7 +309,7 @@ static const hm_setting data_keys[] = {
 
 static const hm_setting sampler_keys[] = {
     {"method", "Persistent chains, chains that start at the batch, fast weights, or parallel or trajectory tempering.",
-     WORD("pcd", "cd", "fpcd", "pt", "ptt"), .fallback = "pcd"},
+     WORD("pcd", "cd", "fpcd", "pt", "ptt"), .fallback = "pcd", .derive = default_sampler},
     {"sweeps", "Gibbs sweeps in each update.", .fallback = "10", SCHEDULE(NULL, INTEGER(1, 100000))},
     {"chains", "Chains, or ladders, on all ranks together; by default the batch's size.", INTEGER(1, MOST_ROWS),
      .derive = default_chains, FOR_METHOD("pcd", "fpcd", "pt", "ptt")},
@@ -446,7 +467,7 @@ static const hm_setting job_keys[] = {
     {"data", "The rows to train and evaluate on.", .keys = data_keys, .rule = hm_rule_fractions,
      .change = HM_CHANGE_IF_ABSENT},
     {"stages", "The phases of training, in order; [] only writes the initial model.", .fallback = "[{}]",
-     .rule = hm_rule_stages_have_data,
+     .derive = default_stages, .rule = hm_rule_stages_have_data,
      LIST(0, 256, .help = "A stage.", .keys = stage_keys, .prepare = hm_rule_inherit_settings,
           .change = HM_CHANGE_UNTIL_BEGUN)},
     {"evaluate", "Evaluations to run after training.", .fallback = "[]", FREE,

@@ -57,7 +57,7 @@ typedef struct hm_setting {
     const struct hm_setting *item; /* of a list, or of a mapping whose other keys are layers' names */
 
     const char *fallback; /* the default, as YAML */
-    /* A default that depends on keys described earlier; NULL for none. */
+    /* A default that depends on keys described earlier; NULL for none. For a list it is YAML. */
     const char *(*derive)(const hm_checker *checker, const hm_node *mapping);
     const char *excludes; /* a sibling that cannot be given too */
     /* It has effect only beside the earlier sibling `key`, and then only if that is one of `words`, if any. */

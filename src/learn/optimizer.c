@@ -152,6 +152,9 @@ static void step_layer(hm_optimizer *optimizer, const hm_statistics *statistics,
     hm_buffer *gradient = state->gradient.terms;
     hm_statistics_blend(statistics, index, 0, HM_POSITIVE, 0, 1, &state->activity);
     hm_kernel_blend(&state->offset, 1 - offset_rate, &state->activity, offset_rate * offset_scale(optimizer, index));
+    const int counted = hm_model_layer_with_lengths(optimizer->model);
+    const float length = layer->follows_length ? optimizer->model->layers[counted].mean_length : 1;
+    if (layer->typical.data) hm_kernel_blend(&layer->typical, 1 - offset_rate, &state->activity, offset_rate / length);
     for (int k = 0; k < hm_layer_learnt_terms(layer); k++) {
         hm_statistics_blend(statistics, index, k, HM_POSITIVE, 0, 1, &gradient[k]);
         hm_statistics_blend(statistics, index, k, HM_NEGATIVE, 1, -1, &gradient[k]);
@@ -159,8 +162,6 @@ static void step_layer(hm_optimizer *optimizer, const hm_statistics *statistics,
     if (hm_is_frozen(optimizer->stage, optimizer->model, index)) return;
     if (state->variance) state->pull = hm_variance_begin(state->variance, &state->offset, &state->gradient);
     if (layer->units->have_asymmetry) step_sides(layer, state, rule);
-    const int counted = hm_model_layer_with_lengths(optimizer->model);
-    const float length = layer->follows_length ? optimizer->model->layers[counted].mean_length : 1;
     hm_kernel_step_bias(layer->own.terms,
                         hm_penalise_activity(optimizer->penalties, index, &state->activity, length, gradient),
                         state->moments, rule);

@@ -1,6 +1,5 @@
-/* Training the recognition model (Salakhutdinov and Larochelle 2010), which corrects the upward pass that starts mean
- * field. Each layer's guess learns where mean field ended, by the gradient of their cross-entropy given the guesses
- * below. */
+/* Training the recognition model (Salakhutdinov and Larochelle 2010), which corrects the first pass of mean field. Each
+ * layer's guess learns where mean field ended, by the gradient of their cross-entropy given the guesses below. */
 #pragma once
 #include "infer/mean_field.h"
 #include "learn/optimizer.h"

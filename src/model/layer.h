@@ -32,14 +32,14 @@ typedef struct {
     /* What follows from that. Units that have a deviation keep value / deviation as their state. */
     hm_buffer deviation;
     hm_own own;         /* the bias is its first term, unless there is a deviation */
-    hm_own independent; /* of units on their own that are like the training rows, if those are known; or like a middle
-                           layer's */
+    hm_own independent; /* of units on their own that are like the training rows, if those are known*/
     float mean_length;  /* of the training rows, for units that `have_lengths` */
     float *scratch;
     /* Set by hm_model_allocate: */
     bool summed;
     bool is_middle;        /* it is hidden, and has a layer above it */
     hm_buffer upward_bias; /* of such a one: its first term when it sees only the layers below; see views.h */
+    hm_buffer typical;     /* of a hidden one, unless all are summed: a running mean over the training rows */
     bool doubled;          /* in a view, its field counts twice */
     bool follows_length;   /* it is just above units that `have_lengths`, which multiply its bias */
 } hm_layer;

@@ -36,11 +36,8 @@ static void add_upward_biases(hm_arena *arena, hm_model *model) {
         if (layer->side != HM_HIDDEN || hm_is_lateral(each) || layer->is_middle) continue;
         layer->is_middle = true;
         layer->upward_bias = hm_buffer_new(arena, HM_REALS, 1, layer->size);
-        layer->independent = hm_own_new(arena, layer);
-        hm_register(&model->arrays, (hm_entry){hm_format(arena, "/pretraining/%s/independent_bias", layer->name),
-                                               hm_vector_shape(layer->size), .buffer = layer->independent.terms});
         const char *name =
-            hm_format(arena, "%s/%s/bias_up", model->directed ? "/model/layers" : "/pretraining", layer->name);
+            hm_format(arena, "%s/%s/bias_up", model->directed ? "/model/layers" : "/hidden", layer->name);
         hm_register(&model->arrays, (hm_entry){name, hm_vector_shape(layer->size), .buffer = &layer->upward_bias});
     }
 }
@@ -82,6 +79,13 @@ void hm_model_allocate(hm_arena *arena, hm_model *model) {
         register_weights(model, "/model/connections", connection);
     }
     add_upward_biases(arena, model);
+    for (hm_layer *layer = model->layers;
+         !hm_model_has_free_energy(model) && layer < model->layers + model->layer_count; layer++) {
+        if (layer->side != HM_HIDDEN) continue;
+        layer->typical = hm_buffer_new(arena, HM_REALS, 1, layer->size);
+        hm_register(&model->arrays, (hm_entry){hm_format(arena, "/hidden/%s/mean", layer->name),
+                                               hm_vector_shape(layer->size), .buffer = &layer->typical});
+    }
     if (model->recognises) add_recognition(arena, model);
     model->top = model->directed ? hm_view_new(arena, model, model->layer_count - 1) : NULL;
 }

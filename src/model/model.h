@@ -24,7 +24,7 @@ typedef struct hm_model {
     /* A belief network: only the last layer's connections are undirected, and `top` is its view. */
     bool directed;
     struct hm_model *top;
-    /* If it `recognises`: weights and hidden biases that add to the upward pass that starts mean field. */
+    /* If it `recognises`: weights and hidden biases that add to the first pass of mean field. */
     bool recognises;
     struct hm_model *recognition;
     /* Of a view: */

@@ -115,7 +115,10 @@ static hm_status plan_locally(const hm_context *context, hm_training_plan *plan,
     HM_TRY(measure_stages(context, plan, error));
     HM_TRY(check_evaluations(plan, error));
     HM_TRY(hm_initialise(arena, job, train, &plan->model, &plan->init_fingerprint, error));
-    HM_TRY(hm_reuse_parameters(job, &plan->model, &plan->init_fingerprint, error));
+    plan->reused = HM_NEW(arena, bool, plan->model.connection_count);
+    HM_TRY(hm_arena_check(arena, error));
+    HM_TRY(hm_reuse_parameters(job, &plan->model, &plan->init_fingerprint, plan->reused, error));
+    HM_TRY(hm_check_frozen(job, &plan->model, plan->reused, error));
     return hm_check_words(&plan->model, train, job, error);
 }
 
@@ -142,6 +145,9 @@ hm_status hm_plan_training(const hm_context *context, hm_status parsed, hm_train
 
 void hm_note_data(const hm_context *context, const hm_training_plan *plan) {
     const hm_dataset *train = &plan->inputs.splits[HM_TRAIN];
+    for (int i = 0; plan->job.from.file && i < plan->model.connection_count; i++)
+        hm_note(context, "\"%s\" %s `model.from`", plan->model.connections[i].name,
+                plan->reused[i] ? "starts from" : "is not in");
     if (plan->job.reweight.identity > 0 && train->weights_before)
         hm_note(context, "reweighted, the %" PRId64 " training rows count as %.1f", train->rows,
                 train->weights_before[train->rows]);

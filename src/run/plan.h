@@ -12,6 +12,7 @@ typedef struct {
     hm_model model;        /* with its initial parameters */
     hm_inputs inputs;
     hm_dataset *stage_rows; /* by stage: the training rows that have any input beneath what it trains */
+    bool *reused;           /* by connection: whether it starts from `model.from` */
     uint64_t train_fingerprint, init_fingerprint;
     size_t bytes;      /* on this rank, in the largest stage */
     size_t node_bytes; /* and of data, once on its node */
@@ -27,7 +28,7 @@ HM_MUST_CHECK hm_status hm_plan_training(const hm_context *context, hm_status pa
 /* Collective. */
 void hm_training_plan_free(hm_training_plan *plan);
 
-/* Says how much of the training data is missing, and what its reweighted rows count as. */
+/* Says how much of the training data is missing, what its reweighted rows count as, and what is reused. */
 void hm_note_data(const hm_context *context, const hm_training_plan *plan);
 
 /* The updates in the first `stages` stages. */

@@ -37,11 +37,11 @@ static hm_status check_layer(const hm_job *job, const hm_model *model, int index
                              hm_error *error) {
     const hm_layer *layer = &model->layers[index];
     if (layer->units != earlier->units || layer->states != earlier->states || layer->size != earlier->size ||
-        layer->side != earlier->side)
+        layer->side != earlier->side || (earlier->lateral && !layer->lateral))
         return hm_fail(error, HM_BAD_INPUT,
-                       "%s: \"%s\" is %s of %" PRId64 " %s units there; make it the same here, or rename it",
+                       "%s: \"%s\" is %s of %" PRId64 " %s%s units there; make it the same here, or rename it",
                        job->from.place, layer->name, earlier->side == HM_VISIBLE ? "an input" : "a hidden layer",
-                       earlier->size, earlier->units->name);
+                       earlier->size, earlier->lateral ? "lateral " : "", earlier->units->name);
     if (index < job->pathway_count ? job->pathways[index].has_init : hm_job_layer_of(job, index)->has_init)
         return hm_fail(error, HM_BAD_INPUT, "%s: \"%s\" starts from this model, so it takes no `init`", job->from.place,
                        layer->name);
@@ -57,7 +57,8 @@ static void copy_arrays(hm_model *model, const hm_model *earlier) {
     hm_model_refresh(model);
 }
 
-static hm_status reuse(hm_arena *scratch, const hm_job *job, hm_model *model, uint64_t *fingerprint, hm_error *error) {
+static hm_status reuse(hm_arena *scratch, const hm_job *job, hm_model *model, uint64_t *fingerprint, bool *reused,
+                       hm_error *error) {
     const char *file = NULL;
     hm_snapshot saved;
     hm_model earlier;
@@ -76,6 +77,9 @@ static hm_status reuse(hm_arena *scratch, const hm_job *job, hm_model *model, ui
     if (!shared)
         return hm_fail(error, HM_BAD_INPUT, "%s: that model has no layer with the name of one here", job->from.place);
     copy_arrays(model, &earlier);
+    for (int i = 0; i < model->connection_count; i++)
+        for (int k = 0; k < earlier.connection_count; k++)
+            reused[i] |= hm_is(model->connections[i].name, earlier.connections[k].name);
     const int64_t begun = saved.position.stages_begun;
     const bool trained_jointly = begun > 0 && begun <= saved.job.stage_count && !saved.job.stages[begun - 1].layer;
     for (hm_layer *layer = model->layers; layer < model->layers + model->layer_count; layer++) {
@@ -95,10 +99,11 @@ static hm_status reuse(hm_arena *scratch, const hm_job *job, hm_model *model, ui
     return HM_OK;
 }
 
-hm_status hm_reuse_parameters(const hm_job *job, hm_model *model, uint64_t *fingerprint, hm_error *error) {
+hm_status hm_reuse_parameters(const hm_job *job, hm_model *model, uint64_t *fingerprint, bool *reused,
+                              hm_error *error) {
     if (!job->from.file) return HM_OK;
     hm_arena scratch = {0};
-    const hm_status status = reuse(&scratch, job, model, fingerprint, error);
+    const hm_status status = reuse(&scratch, job, model, fingerprint, reused, error);
     hm_arena_free(&scratch);
     return status;
 }

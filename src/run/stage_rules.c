@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/strings.h"
+#include "run/graph.h"
 
 enum { MOST_PATHS = 1024 };
 
@@ -81,6 +82,19 @@ hm_status hm_check_what_is_trained(const hm_model *model, const hm_job_stage *st
     for (int i = 0; i < model->layer_count; i++)
         if (!stage->frozen[i]) return HM_OK;
     return hm_fail(error, HM_BAD_INPUT, "%s: the stage freezes every layer", stage->place);
+}
+
+hm_status hm_check_frozen(const hm_job *job, const hm_model *model, const bool *reused, hm_error *error) {
+    for (int i = 0; job->stage_count && i < model->connection_count; i++) {
+        const hm_connection *connection = &model->connections[i];
+        if (job->stages->frozen[connection->upper] && !hm_is_lateral(connection) && !reused[i] &&
+            !hm_initial_weights(job, model, i)->file)
+            return hm_fail(error, HM_BAD_INPUT,
+                           "%s: the stage would freeze the random weights of \"%s\", which no `model.from`, `init` or "
+                           "earlier stage sets",
+                           job->stages->place, connection->name);
+    }
+    return HM_OK;
 }
 
 hm_status hm_check_mean_field(const hm_model *model, const hm_job_stage *stage, hm_error *error) {

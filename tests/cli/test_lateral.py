@@ -58,6 +58,18 @@ def test_training_finds_the_couplings_of_an_ising_ring(work):
     np.testing.assert_allclose(work.parameters()[LATERAL], ring + ring.T, atol=0.06)
 
 
+def test_a_potts_model_keeps_all_of_its_ordered_phases(work):
+    random = np.random.default_rng(0)
+    phases = np.where(
+        random.random((1500, 20)) < 0.05, random.integers(3, size=(1500, 20)), random.integers(3, size=(1500, 1))
+    )
+    work.save(train=phases)
+    write_job(work, {"units": "softmax"}, data={"train": {"v": "train.npy"}}, stages=[{}])
+    work.run("train", "job.yaml")
+    work.save(pure=np.repeat([[0], [1], [2]], 20, 1))
+    assert np.ptp(work.array("score", "run", "--data", "v=pure.npy")[:, 0]) < 3
+
+
 def test_mean_field_settles_where_hidden_units_inhibit_each_other(work):
     graph = Graph({"v": Layer("bernoulli", 2), "h": Layer("bernoulli", 60, ("v",), lateral=True)}).randomised(0.3)
     graph.parameters["connections/h-h/weight"] = lateral = -0.8 * (1 - np.eye(60))

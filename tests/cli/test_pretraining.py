@@ -70,9 +70,7 @@ def test_a_layers_step_is_the_gradient_of_its_own_machine(work, kind, gain, rows
         (file,) = (work / run / "checkpoints").glob("*.h5")
         found = datasets(file)
         up, down = (
-            ("model/layers", "model/layers/h/bias")
-            if kind == "dbn"
-            else ("pretraining", "state/pretraining/h/bias_down")
+            ("model/layers", "model/layers/h/bias") if kind == "dbn" else ("hidden", "state/pretraining/h/bias_down")
         )
         if kind == "dbm":
             np.testing.assert_allclose(found["model/layers/h/bias"], found[f"{up}/h/bias_up"] + found[down], atol=1e-6)
@@ -121,6 +119,34 @@ def test_a_pathway_learns_from_its_own_rows_and_no_others(paired):
     differing = changed(paired.parameters(), paired.parameters("only-pairs"))
     assert "connections/a-a1/weight" in differing
     assert not differing & {"connections/b-b1/weight", "layers/b/bias", "layers/b1/bias_up"}
+
+
+@pytest.mark.parametrize("kind", ["dbm", "dbn"])
+@pytest.mark.parametrize(
+    "units", ["bernoulli", "spin", "binomial, trials: 3", "softmax, states: 3", "gaussian", "relu"]
+)
+def test_any_middle_layer_trains_by_default(small, units, kind):
+    layers = f"model.pathways.v.layers=[{{name: h, size: 4, units: {units}}}, {{name: g, size: 4}}]"
+    result = small.result("train", "job.yaml", layers, f"model.kind={kind}", "stages=null", "evaluate=[exact]")
+    assert [line.get("layer") for line in small.metrics()] == ["h", "g", None][: 3 if kind == "dbm" else 2]
+    assert np.isfinite(result["log_likelihood"]["value"])
+
+
+@pytest.mark.parametrize("kind", ["dbm", "dbn"])
+def test_a_wide_input_that_is_missing_does_not_outvote_a_narrow_one(work, kind):
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=(2000, 1))
+    a, b = (truth ^ (random.random((2000, size)) < 0.05) for size in (4, 24))
+    work.save(
+        a=a, b=np.where(random.random((2000, 1)) < 0.5, np.nan, b), y=truth, asked=np.repeat([[0] * 4, [1] * 4], 50, 0)
+    )
+    fusion = [{"name": "j", "size": 8, "from": ["a", "b"]}, {"name": "top", "size": 4, "from": ["j", "y"]}]
+    model = {"kind": kind, "pathways": {"a": {}, "b": {}, "y": {"input": {"units": "softmax"}}}, "fusion": fusion}
+    job = {"output": "run", "model": model, "data": {"train": {name: f"{name}.npy" for name in "aby"}}}
+    (work / "job.yaml").write_text(yaml.safe_dump({**job, "stages": [{"sampler": "cd"}]}))
+    work.run("train", "job.yaml")
+    means = work.array("infer", "run", "--data", "a=asked.npy", "--layer", "b").reshape(2, -1).mean(1)
+    np.testing.assert_allclose(means, [0.05, 0.95], atol=0.05)
 
 
 def test_a_layers_settings_go_over_those_of_the_stage(paired):
@@ -187,6 +213,7 @@ def test_a_finished_pathway_is_reused_with_its_fitted_preprocessing(paired):
         (["stages.1.freeze=c"], '"c" is not a pathway or layer'),
         (["stages.1.freeze=joint"], "freezes every layer"),
         (["stages.0.freeze=joint"], "no hidden layer to pretrain"),
+        (["stages.0.freeze=a"], 'random weights of "a-a1"'),
         (["stages.1.layers={a1: {}}"], "no effect with objective likelihood"),
         (["stages.0.patience=3"], "no effect with objective pretrain"),
         (["stages.2={objective: pretrain}"], "put it first"),

@@ -1,7 +1,6 @@
 #include "infer/samplers/mirror.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "data/shuffle.h"
@@ -20,8 +19,9 @@ struct hm_mirror {
     double *gains; /* by chain */
     /* For the fit: */
     hm_loader loader;
-    hm_buffer sample;
-    float *row, *axis, *centres[2];
+    hm_buffer sample, gaps;
+    float *missing, *counts[2];
+    float *row, *axis, *cut, *centres[2];
 };
 
 /* Or -1. A view in which a layer doubles its field has no energy either. */
@@ -52,48 +52,60 @@ hm_mirror *hm_mirror_new(hm_arena *arena, hm_batch *chains, const hm_dataset *da
         .gains = HM_NEW(arena, double, rows),
         .loader = hm_loader_of_layer(arena, data, hm_model_origin(model, layer), hm_min(SAMPLE_ROWS, data->rows)),
         .sample = hm_buffer_new(arena, HM_BITS, hm_min(SAMPLE_ROWS, data->rows), size),
+        .gaps = hm_buffer_new(arena, HM_BITS, hm_min(SAMPLE_ROWS, data->rows), size),
+        .missing = HM_NEW(arena, float, size),
+        .counts = {HM_NEW(arena, float, size), HM_NEW(arena, float, size)},
         .row = HM_NEW(arena, float, size),
+        .cut = HM_NEW(arena, float, size),
         .axis = HM_NEW(arena, float, size),
         .centres = {HM_NEW(arena, float, size), HM_NEW(arena, float, size)},
     };
     return self;
 }
 
-/* Parts the sample into the rows below and above `middle` along the axis. Sets their centres, and returns the share of
- * the rows that are above. */
-static double part(hm_mirror *self, double middle) {
+/* Parts the sample at the cut along the axis, by the values that each row has. Sets the parts' centres, and returns the
+ * share of the rows that are above. */
+static double part(hm_mirror *self) {
     const int64_t size = self->sample.columns;
-    int64_t counts[2] = {0};
-    for (int k = 0; k < 2; k++) memset(self->centres[k], 0, (size_t)size * sizeof *self->row);
+    int64_t above = 0;
+    for (int k = 0; k < 2; k++)
+        for (int64_t i = 0; i < size; i++) self->centres[k][i] = self->counts[k][i] = 0;
     for (int64_t r = 0; r < self->sample.rows; r++) {
         double along = 0;
         hm_buffer_read(&self->sample, (hm_range){r, 1}, self->row);
-        for (int64_t i = 0; i < size; i++) along += self->axis[i] * self->row[i];
-        counts[along > middle]++;
-        for (int64_t i = 0; i < size; i++) self->centres[along > middle][i] += self->row[i];
+        hm_buffer_read(&self->gaps, (hm_range){r, 1}, self->missing);
+        for (int64_t i = 0; i < size; i++)
+            along += self->axis[i] * (self->row[i] - self->cut[i]) * (1 - self->missing[i]);
+        above += along > 0;
+        for (int64_t i = 0; i < size; i++) {
+            self->centres[along > 0][i] += self->row[i];
+            self->counts[along > 0][i] += 1 - self->missing[i];
+        }
     }
     for (int k = 0; k < 2; k++)
-        for (int64_t i = 0; i < size; i++) self->centres[k][i] /= (float)hm_max(1, counts[k]);
-    return (double)counts[1] / (double)self->sample.rows;
+        for (int64_t i = 0; i < size; i++) self->centres[k][i] /= fmaxf(1, self->counts[k][i]);
+    return (double)above / (double)self->sample.rows;
 }
 
-/* Lays the axis through the centres, and returns the point at this share of the way. */
-static double join_centres(hm_mirror *self, double way) {
-    double point = 0;
+/* Lays the axis through the centres, and the cut at this share of the way. */
+static void join_centres(hm_mirror *self, double way) {
     for (int64_t i = 0; i < self->sample.columns; i++) {
         self->axis[i] = self->centres[1][i] - self->centres[0][i];
-        point += self->axis[i] * (self->centres[0][i] + way * self->axis[i]);
+        self->cut[i] = self->centres[0][i] + (float)way * self->axis[i];
     }
-    return point;
 }
 
 /* Cuts at the sample's mean turn the axis to where the rows spread most; k-means alone could settle on one odd row.
  * Returns the second cluster's share. */
 static double find_clusters(hm_mirror *self) {
-    double share = part(self, INFINITY);
+    double share = part(self);
     hm_buffer_read(&self->sample, (hm_range){0, 1}, self->centres[1]);
-    for (int round = 0; round < CUTS_AT_MEAN + CUTS_HALFWAY; round++)
-        share = part(self, join_centres(self, round < CUTS_AT_MEAN ? share : 0.5));
+    hm_buffer_read(&self->gaps, (hm_range){0, 1}, self->missing);
+    for (int64_t i = 0; i < self->sample.columns; i++) self->centres[1][i] += self->missing[i] * self->centres[0][i];
+    for (int round = 0; round < CUTS_AT_MEAN + CUTS_HALFWAY; round++) {
+        join_centres(self, round < CUTS_AT_MEAN ? share : 0.5);
+        share = part(self);
+    }
     return share;
 }
 
@@ -103,7 +115,7 @@ hm_status hm_mirror_fit(hm_mirror *self, hm_key key, hm_error *error) {
                self->loader.rows);
     HM_TRY(hm_loader_fetch(&self->loader, self->sample.rows, error));
     hm_loader_load(&self->loader, hm_model_origin(self->chains->model, self->layer), (hm_noise){hm_key_at(key, 1), 0},
-                   &self->sample, NULL);
+                   &self->sample, &self->gaps);
     const double share = find_clusters(self);
     double between = 0, variance = 0;
     for (int64_t i = 0; i < self->sample.columns; i++) {

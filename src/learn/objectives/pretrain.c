@@ -19,8 +19,10 @@ static hm_status fit_biases(hm_arena *arena, const hm_trainer *trainer, hm_error
         if (layer->side != HM_VISIBLE || !hm_view_is_middle(view, i)) continue;
         hm_batch_describe(&rows, i, row, columns);
         for (int64_t unit = 0; unit < layer->size; unit++) columns[unit].variance = 1; /* as a hidden unit's is */
-        hm_layer_fit_own(layer, columns, &layer->independent);
-        hm_kernel_blend(layer->own.terms, 0, layer->independent.terms, layer->doubled ? 0.5F : 1);
+        hm_own fitted = hm_own_new(arena, layer);
+        HM_TRY(hm_arena_check(arena, error));
+        hm_layer_fit_own(layer, columns, &fitted);
+        hm_kernel_blend(layer->own.terms, 0, fitted.terms, layer->doubled ? 0.5F : 1);
         hm_layer_commit(layer);
     }
     return HM_OK;
