@@ -39,7 +39,7 @@ def listing() -> str:
     for task in TASKS:
         sizes = [f"{count} {name}" for name, count in (("chains", task.rows), ("sweeps", task.sweeps)) if count > 1]
         cases = " ".join(case.name for case in CASES if task.name in case.tasks)
-        lines.append(f"  {task.name:9}{', '.join([f'ms for each {task.unit}', *sizes])}; in {cases}")
+        lines.append(f"  {task.name:10}{', '.join([f'ms for each {task.unit}', *sizes])}; in {cases}")
     return "\n".join(lines)
 
 

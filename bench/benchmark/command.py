@@ -18,7 +18,8 @@ RUN = "run"
 
 def _write_job(work: Work) -> Path:
     method = {"method": "pt", "temperatures": work.temperatures} if work.temperatures else {"method": "pcd"}
-    stage = {"updates": work.length, "batch": work.rows, "sampler": {"sweeps": work.sweeps, **method}}
+    scouts = {} if work.searches else {"scouts": 0}
+    stage = {"updates": work.length, "batch": work.rows, "sampler": {"sweeps": work.sweeps, **method, **scouts}}
     layer = {"name": "h", "size": work.hidden, **work.family.hidden.in_job()}
     model = {"pathways": {"v": {"input": work.family.visible.in_job(), "layers": [layer]}}}
     keys = {"model": model, "data": {"train": {"v": work.data.name}}, "stages": [stage]}

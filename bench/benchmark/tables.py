@@ -23,6 +23,7 @@ class Task:
     rows: int = 0  # 0 for the case's batch
     share: float = 1  # of the case's length
     temperatures: int = 0
+    searches: bool = True
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Case:
 TASKS = (
     Task("pcd-1", "train", "update", sweeps=1),
     Task("pcd-10", "train", "update", sweeps=10, share=0.25),
+    Task("no-scouts", "train", "update", sweeps=1, searches=False),
     Task("pt", "train", "update", sweeps=1, share=0.15, temperatures=10),
     Task("ais", "ais", "step", rows=128),
     Task("infer", "infer", "job"),
@@ -65,7 +67,8 @@ def _typed(
     hidden: Units = BINARY.hidden,
     length: int = 4000,
 ) -> Case:
-    return Case(name, about, load, size, 128, length, TRAINING, Family(visible, hidden))
+    tasks = (*TRAINING, "no-scouts") if visible.name == "replicated_softmax" else TRAINING
+    return Case(name, about, load, size, 128, length, tasks, Family(visible, hidden))
 
 
 CASES = (
@@ -90,7 +93,9 @@ CASES = (
     ),
     _typed("gaussian", "Fashion-MNIST, standardised", datasets.fashion_reals, 500, Units("gaussian")),
     *(
-        _typed(name, f"Kunitz, with {name} hidden units", datasets.kunitz, 100, Units("softmax", 21), Units(name), 10000)
+        _typed(
+            name, f"Kunitz, with {name} hidden units", datasets.kunitz, 100, Units("softmax", 21), Units(name), 10000
+        )
         for name in ("nrelu", "relu", "drelu")
     ),
 )
@@ -98,8 +103,9 @@ CASES = (
 
 def work_for(case: Case, task: Task, folder: Path, scale: float) -> Work:
     length = max(FEWEST_AIS_STEPS if task.kind == "ais" else FEWEST_STEPS, round(case.length * task.share * scale))
+    rows = task.rows or case.batch
     return Work(
-        case.family, task.kind, case.hidden, task.rows or case.batch, task.sweeps, length, folder, task.temperatures
+        case.family, task.kind, case.hidden, rows, task.sweeps, length, folder, task.temperatures, task.searches
     )
 
 

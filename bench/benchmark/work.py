@@ -45,6 +45,7 @@ class Work:
     length: int  # updates or AIS steps
     folder: Path
     temperatures: int = 0  # of parallel tempering
+    searches: bool = True  # whether Harmonium keeps its default scouts for word counts, which the peers lack
 
     @property
     def data(self) -> Path:
