@@ -31,10 +31,10 @@ class Worker:
 
 
 @contextmanager
-def started(plain: dict[str, str], best: Blas) -> Iterator[list[Worker]]:
+def started(plain: dict[str, str], best: Blas, peers: dict[str, str] = PEERS) -> Iterator[list[Worker]]:
     with ExitStack() as stack:
         workers = []
-        for peer, module in PEERS.items():
+        for peer, module in peers.items():
             # PyTorch's loop calls OpenBLAS itself. NumPy's BLAS is either replaced by the preloaded one, or is a
             # bundled OpenBLAS that obeys the choice of kernel.
             preload = {} if peer == "PyTorch" else {"LD_PRELOAD": openblas.LIBRARY}

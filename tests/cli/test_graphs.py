@@ -149,7 +149,8 @@ def test_a_recognition_model_brings_one_pass_near_to_the_fixed_point(work, name)
     errors = []
     for recognition in "false", "true":
         # The centring offsets of a stage of one update are the means over its batch.
-        stages = f"stages=[{learning if recognition == 'true' else '{updates: 1, optimizer: {rate: 0}}'}, {{updates: 1, mean_field: 1}}]"
+        before = learning if recognition == "true" else "{updates: 1, optimizer: {rate: 0}}"
+        stages = f"stages=[{before}, {{updates: 1, mean_field: 1}}]"
         work.run(
             "train",
             "job.yaml",

@@ -151,7 +151,8 @@ def test_a_wide_input_that_is_missing_does_not_outvote_a_narrow_one(work, kind):
 
 def test_a_layers_settings_go_over_those_of_the_stage(paired):
     stage = "objective: pretrain, epochs: 1, sampler: cd, optimizer: {method: sgd, rate: 0.1, l1: 0.01}"
-    layers = "{a2: {updates: 3, sampler: {sweeps: 2}, optimizer: {rate: 0.3}}, joint: {optimizer: adam, sampler: {method: pcd}}}"
+    layers = "{a2: {updates: 3, sampler: {sweeps: 2}, optimizer: {rate: 0.3}},"
+    layers += " joint: {optimizer: adam, sampler: {method: pcd}}}"
     paired.run("train", "job.yaml", f"stages=[{{{stage}, layers: {layers}}}]")
     filled = yaml.safe_load((paired / "run/job.yaml").read_text())["stages"][0]["layers"]
     assert (filled["a2"]["sampler"]["method"], filled["a2"]["optimizer"]["l1"]) == ("cd", 0.01)
