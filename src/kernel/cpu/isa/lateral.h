@@ -10,18 +10,17 @@ typedef struct {
     const hm_site_sweep *sweep;
     int64_t row, panels;
     float beta, *scores;
+    float step; /* what a unit that turns on multiplies its weights by, as they are read */
     bool rounded;
 } lateral_row;
 
 HM_INLINE lateral_row lateral_row_at(const hm_site_sweep *sweep, int64_t row) {
     const hm_layer_update *update = sweep->update;
     const int64_t panels = hm_tiles(update->own->columns);
-    return (lateral_row){sweep,
-                         row,
-                         panels,
-                         update->betas ? hm_by_row(update->betas)[row] : update->beta,
-                         (float *)sweep->room->data + row * panels * TILE,
-                         !update->unrounded && !hm_weights_too_large_to_round(sweep->weights)};
+    const float beta = update->betas ? hm_by_row(update->betas)[row] : update->beta;
+    const bool rounded = !update->unrounded && !hm_weights_too_large_to_round(sweep->weights);
+    const float step = (update->formula == HM_FORMULA_SPIN ? 2 * beta : beta) / (rounded ? sweep->weights->scale : 1);
+    return (lateral_row){sweep, row, panels, beta, (float *)sweep->room->data + row * panels * TILE, step, rounded};
 }
 
 HM_INLINE uint64_t *state_word(const lateral_row *self, int64_t panel) {
@@ -57,21 +56,22 @@ static void find_scores(const hm_site_sweep *sweep, hm_task task) {
     }
 }
 
-/* Turns a unit on or off. Its value changes by `step` either way. */
-static void flip(const lateral_row *self, int64_t unit, float step) {
+/* Turns a unit on or off. Which of the two is a coin toss, so nothing branches on it. */
+HM_INLINE void flip(const lateral_row *self, uint64_t unit) {
+    const int64_t own = (int64_t)(unit / TILE);
+    const uint64_t word = *state_word(self, own) ^= UINT64_C(1) << unit % TILE;
+    const lanes factor = splat((float)(2 * (int)(word >> unit % TILE & 1) - 1) * self->step);
     const hm_weights *weights = self->sweep->weights;
-    const uint64_t word = *state_word(self, unit / TILE) ^= UINT64_C(1) << unit % TILE;
-    const lanes factor =
-        splat((word >> unit % TILE & 1 ? step : -step) * self->beta / (self->rounded ? weights->scale : 1));
-    for (int64_t panel = unit / TILE; panel < self->panels; panel++) {
-        lanes *scores = (lanes *)self->scores + panel * VECTORS;
-        const short_lanes *rounded =
-            (const short_lanes *)(hm_table_tile(&weights->rounded[HM_UPWARD], panel, unit / TILE) + unit % TILE * TILE);
-        const lanes *stored = hm_at(&weights->matrix, panel, unit);
+    lanes *scores = (lanes *)self->scores + own * VECTORS;
+    for (int64_t panel = own; self->rounded && panel < self->panels; panel++, scores += VECTORS) {
+        const short_lanes *row =
+            (const short_lanes *)(hm_table_tile(&weights->rounded[HM_UPWARD], panel, own) + unit % TILE * TILE);
         HM_UNROLL
-        for (int v = 0; v < VECTORS; v++)
-            scores[v] = fused(self->rounded ? to_lanes(widen(rounded[v / 2], v % 2)) : stored[v], factor, scores[v]);
+        for (int v = 0; v < VECTORS; v++) scores[v] = fused(to_lanes(widen(row[v / 2], v % 2)), factor, scores[v]);
     }
+    for (int64_t panel = own; !self->rounded && panel < self->panels; panel++, scores += VECTORS)
+        for (int v = 0; v < VECTORS; v++)
+            scores[v] = fused(((const lanes *)hm_at(&weights->matrix, panel, (int64_t)unit))[v], factor, scores[v]);
 }
 
 static int64_t sweep_bits(const lateral_row *self) {
@@ -85,7 +85,7 @@ static int64_t sweep_bits(const lateral_row *self) {
             const uint64_t wrong = (on ^ *state_word(self, panel)) & ahead;
             if (!wrong) break;
             const int first = __builtin_ctzll(wrong);
-            flip(self, panel * TILE + first, self->sweep->update->formula == HM_FORMULA_SPIN ? 2 : 1);
+            flip(self, panel * TILE + first);
             ahead &= UINT64_MAX << first << 1;
         }
     return changed;
@@ -108,8 +108,8 @@ static int64_t sweep_groups(const lateral_row *self) {
         }
         if (is_on(self, best)) continue;
         while (old < start + update->states && !is_on(self, old)) old++;
-        if (old < start + update->states) flip(self, old, 1);
-        flip(self, best, 1);
+        if (old < start + update->states) flip(self, old);
+        flip(self, best);
         changed++;
     }
     return changed;
