@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from scipy.special import comb, logsumexp
-from support import INPUT, LAYER, PROGRAM, STOPPED, environment
+from support import INPUT, LAYER, PROGRAM, STOPPED, WEIGHT, environment
 
 WORDS = 70
 COUNTS = {"units": "replicated_softmax"}
@@ -263,6 +263,20 @@ def test_chains_stand_for_all_lengths_and_move_only_to_a_peak_that_outweighs_the
         lengths = words.sum(1)
         assert np.sort(lengths) == pytest.approx(rows.sum(1), rel=0.15, abs=50)
         assert np.array_equal(hidden[:, :20].all(1), (lengths > 200) & (run == "with"))
+
+
+@pytest.mark.parametrize(("units", "size"), [("spin", 70), ("softmax, states: 3", 6), ("binomial, trials: 2", 6)])
+def test_scouts_search_other_hidden_units_beside_another_input(work, units, size):
+    work.save(rows=documents([5, 400] * 20), tags=np.random.default_rng(0).integers(2, size=(40, 5)))
+    (work / "job.yaml").write_text(
+        "output: run\ndata: {train: {t: tags.npy, v: rows.npy}}\n"
+        "stages: [{updates: 40, sampler: {method: fpcd, sweeps: 1, chains: 9}, optimizer: {rate: 0.1}}]\n"
+        "model:\n  pathways: {t: {}, v: {input: {units: replicated_softmax}}}\n"
+        f"  fusion: [{{name: h, size: {size}, from: [t, v], units: {units}}}]\n"
+    )
+    work.run("train", "job.yaml")
+    work.run("train", "job.yaml", "stages.0.sampler.scouts=0", "output=none")
+    assert not np.array_equal(work.parameters()[WEIGHT], work.parameters("none")[WEIGHT])
 
 
 def test_bursts_of_words_leave_no_runaway_peak(work):
