@@ -19,4 +19,4 @@ hm_scouts *hm_scouts_new(hm_arena *arena, const hm_cluster *cluster, const hm_mo
                          const hm_job_sampler *settings, int64_t most_rows);
 /* Collective. It may change the chains' hidden states, from which the inputs must next be drawn. It draws those of
  * the rows, and leaves their means. */
-void hm_scouts_search(hm_scouts *scouts, hm_batch *chains, const hm_batch *rows, hm_key key);
+void hm_scouts_search(hm_scouts *self, hm_batch *chains, const hm_batch *rows, hm_key key);
