@@ -22,6 +22,7 @@ typedef enum {
     HM_FOR_PATCHES,
     HM_FOR_DROPPING,
     HM_FOR_TRACKING,
+    HM_FOR_PAIRING,
 } hm_purpose;
 
 hm_key hm_key_new(int64_t seed, hm_purpose purpose);

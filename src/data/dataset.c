@@ -35,7 +35,7 @@ uint64_t hm_dataset_fingerprint(const hm_dataset *data) {
         if (!data->matrices[layer]) continue;
         hash = XXH3_64bits_withSeed(&data->matrices[layer]->fingerprint, sizeof hash, hash + (uint64_t)layer);
         if (join_of(data, layer))
-            hash = XXH3_64bits_withSeed(join_of(data, layer), (size_t)data->ids.count * sizeof(int32_t), hash);
+            hash = XXH3_64bits_withSeed(join_of(data, layer), (size_t)data->records * sizeof(int32_t), hash);
     }
     return hash;
 }

@@ -11,10 +11,12 @@ typedef struct {
     int layer_count;
     const int64_t *subset; /* which records, ascending; NULL for all */
     int64_t patches;       /* rows made of each record; 0 stands for 1 */
+    int64_t records;       /* in the files, whichever of them are held out */
     hm_strings ids;        /* of all records; none if the files have none */
     /* By layer, the row of its file for each record, or -1 where the file lacks it. NULL, as a whole or for a layer,
      * where record i is row i. */
     const int32_t *const *joins;
+    bool is_paired_by_class;      /* so that the records are the rows of the longest input */
     const float *weights;         /* by record, from a file; or NULL */
     const double *weights_before; /* for drawing: each row, and then all; NULL where all are alike */
 

@@ -29,7 +29,7 @@ static hm_status pair_by_row(hm_dataset *data, hm_error *error) {
                           "has %" PRId64 " rows, but the file before it has %" PRId64
                           "; to pair them on ids, give each source an `id`",
                           matrix->file_rows, data->rows);
-        data->rows = matrix->file_rows;
+        data->rows = data->records = matrix->file_rows;
     }
     return HM_OK;
 }
@@ -80,7 +80,7 @@ static hm_status join_on_ids(hm_arena *arena, hm_dictionary *all, hm_dataset *da
         HM_TRY(place_rows(data->matrices[layer], all, join, error));
         joins[layer] = join;
     }
-    data->rows = ids.count;
+    data->rows = data->records = ids.count;
     data->ids = (hm_strings){ids.items, ids.count};
     data->joins = joins;
     for (int layer = data->layer_count - 1; layer >= 0; layer--)
@@ -139,7 +139,7 @@ hm_status hm_find_records(const hm_dataset *data, int64_t records, hm_strings id
         hm_arena_free(&scratch);
         return status;
     }
-    if (!ids.count && data->joins)
+    if (!ids.count && data->joins && !data->is_paired_by_class)
         return hm_fail(error, HM_BAD_INPUT, "has no ids, but the inputs are joined on theirs; give its source an `id`");
     if (rows != records)
         return hm_fail(error, HM_BAD_INPUT,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "data/join.h"
@@ -41,15 +42,49 @@ static hm_status read_labels(hm_arena *scratch, hm_reader *reader, const hm_data
     return status;
 }
 
-hm_status hm_labels_read(const hm_source *source, const hm_dataset *data, int64_t records, bool are_words,
-                         float *labels, hm_error *error) {
+/* The caller closes the reader. */
+static hm_status open_labels(hm_arena *scratch, const hm_source *source, const hm_dataset *data, int64_t records,
+                             bool are_words, float *labels, hm_reader **reader, hm_error *error) {
     hm_source any_words = *source;
     any_words.options.finds_words = are_words; /* only their equality matters */
+    HM_TRY(hm_source_open(scratch, &any_words, 0, reader, error));
+    const hm_status status = read_labels(scratch, *reader, data, records, labels, error);
+    if (status != HM_OK) hm_error_prefix(error, "%s", source->place);
+    return status;
+}
+
+hm_status hm_labels_read(const hm_source *source, const hm_dataset *data, int64_t records, bool are_words,
+                         float *labels, hm_error *error) {
     hm_arena scratch = {0};
     hm_reader *reader = NULL;
-    hm_status status = hm_source_open(&scratch, &any_words, 0, &reader, error);
-    if (status == HM_OK) status = read_labels(&scratch, reader, data, records, labels, error);
-    if (status != HM_OK && reader) hm_error_prefix(error, "%s", source->place);
+    const hm_status status = open_labels(&scratch, source, data, records, are_words, labels, &reader, error);
+    hm_reader_close(reader);
+    hm_arena_free(&scratch);
+    return status;
+}
+
+static hm_status name_classes(const hm_reader *reader, const float *labels, int64_t records, hm_dictionary *names,
+                              int32_t *classes, hm_error *error) {
+    const hm_strings words = hm_reader_uses_words(reader) ? hm_reader_words(reader) : (hm_strings){0};
+    for (int64_t record = 0; record < records; record++) {
+        const double label = labels[record];
+        const bool is_word = label >= 0 && label < words.count && label == floor(label);
+        char number[32];
+        snprintf(number, sizeof number, "%.9g", label == 0 ? 0 : label); /* never -0 */
+        classes[record] = hm_dictionary_add(names, hm_span_of(is_word ? words.items[(int)label] : number));
+        if (classes[record] < 0) return hm_out_of_memory(error);
+    }
+    return HM_OK;
+}
+
+hm_status hm_classes_read(const hm_source *source, const hm_dataset *data, int64_t records, hm_dictionary *names,
+                          int32_t *classes, hm_error *error) {
+    hm_arena scratch = {0};
+    hm_reader *reader = NULL;
+    float *labels = HM_NEW(&scratch, float, records);
+    if (!labels) return hm_out_of_memory(error);
+    hm_status status = open_labels(&scratch, source, data, records, true, labels, &reader, error);
+    if (status == HM_OK) status = name_classes(reader, labels, records, names, classes, error);
     hm_reader_close(reader);
     hm_arena_free(&scratch);
     return status;

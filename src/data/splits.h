@@ -1,6 +1,7 @@
 /* Holding rows out of the training data: a fraction or a fold, with each class in proportion and each group whole. */
 #pragma once
 #include "data/dataset.h"
+#include "data/readers/text/dictionary.h"
 #include "job/job.h"
 
 /* One value for each record, or NULL. Rows with equal values are of one class, or one group. */
@@ -12,6 +13,9 @@ typedef struct {
  */
 HM_MUST_CHECK hm_status hm_labels_read(const hm_source *source, const hm_dataset *data, int64_t records, bool are_words,
                                        float *labels, hm_error *error);
+/* Local. The same for classes that several files share: each word or number gets its place in `names`, or a new one. */
+HM_MUST_CHECK hm_status hm_classes_read(const hm_source *source, const hm_dataset *data, int64_t records,
+                                        hm_dictionary *names, int32_t *classes, hm_error *error);
 
 /* Local. Lays each class out from 0 to 1 in a random order of its groups, and moves those in [low, high) from `data`
  * to `held`. Under one key, ranges that tile [0, 1) thus take every row once. A group counts as its commonest class.

@@ -283,9 +283,13 @@ static const hm_setting model_keys[] = {
 #define HELD_OUT FEEDS(FREE), .keys = held_out_keys
 
 #define ROW_WEIGHTS "weight", "A weight for each row of the files.", SOURCE
+#define PAIR_BY                                                                                                        \
+    "pair_by", "Pairs the inputs' rows by class.",                                                                     \
+        .rule = hm_rule_pair_by, ITEM(0, MOST_LAYERS, .help = "A class for each row of this input.", SOURCE)
 
 static const hm_setting held_out_keys[] = {
     {ROW_WEIGHTS, FREE},
+    {PAIR_BY, FREE},
     {"fraction", "The share of the training rows to hold out.", BELOW_ONE, .above_least = true, .excludes = "folds"},
     {"folds", "Or the number of parts to cut them into.", INTEGER(2, 1e6), .excludes = "fraction"},
     {"fold", "The part to hold out, from 0.", INTEGER(0, 1e6), .fallback = "0", .needs = {.key = "folds"}},
@@ -295,10 +299,10 @@ static const hm_setting held_out_keys[] = {
 };
 
 static const hm_setting data_keys[] = {
-    {"seed", "Draws the held-out rows.", INTEGER(0, INFINITY), .fallback = "1"},
+    {"seed", "Draws the held-out rows, and the pairs.", INTEGER(0, INFINITY), .fallback = "1"},
     {"memory", "An input that could take more, such as 4G, stays on disk; by default a quarter of the node's.", TEXT,
      .pattern = HM_SIZE_PATTERN, .rule = hm_rule_size, FREE},
-    {"train", "A source for each input.", .required = true, FEEDS(), KEYS({ROW_WEIGHTS})},
+    {"train", "A source for each input.", .required = true, FEEDS(), KEYS({ROW_WEIGHTS}, {PAIR_BY})},
     {"reweight", "Weighs each training row by 1 / the number of rows like it.", SHORT,
      KEYS({"identity", "The share of sites in which rows that are alike agree.", REAL(0, 1), .above_least = true,
            .required = true})},

@@ -129,7 +129,7 @@ static hm_job_layer layer_of(hm_arena *arena, const hm_node *node, const hm_feed
 static hm_feed fused_weights_of(hm_arena *arena, const hm_node *from) {
     const hm_node *layer = from->parent->parent, *weights = hm_node_find(hm_node_find(layer, "init"), "weight");
     const char *lower = hm_top_layer(layer->parent->parent, from->text);
-    return (hm_feed){lower, hm_fill_source(arena, hm_node_find(weights, lower))};
+    return (hm_feed){lower, .source = hm_fill_source(arena, hm_node_find(weights, lower))};
 }
 
 static void fill_layers(hm_arena *arena, const hm_node *pathways, hm_job *job) {
@@ -144,7 +144,7 @@ static void fill_layers(hm_arena *arena, const hm_node *pathways, hm_job *job) {
     for (const hm_node *pathway = pathways->first; pathway; pathway = pathway->next) {
         const char *lower = pathway->name;
         for (const hm_node *layer = hm_node_find(pathway, "layers")->first; layer; layer = layer->next) {
-            *below = (hm_feed){lower, init_of(arena, layer, "weight")};
+            *below = (hm_feed){lower, .source = init_of(arena, layer, "weight")};
             layers[job->layer_count++] = layer_of(arena, layer, below++, 1);
             lower = text(layer, "name");
         }
@@ -187,7 +187,9 @@ static hm_job_split split_of(hm_arena *arena, const hm_node *node, const hm_node
                           .place = hm_place_text(arena, share ? share->place : node->name_place)};
     hm_feed *feeds = split.fraction > 0 ? NULL : HM_NEW(arena, hm_feed, pathways->count);
     for (const hm_node *input = pathways->first; feeds && input; input = input->next)
-        feeds[split.feed_count++] = (hm_feed){input->name, hm_fill_source(arena, hm_node_find(node, input->name))};
+        feeds[split.feed_count++] =
+            (hm_feed){input->name, hm_fill_source(arena, hm_node_find(node, input->name)),
+                      hm_fill_source(arena, hm_node_find(hm_node_find(node, "pair_by"), input->name))};
     split.feeds = feeds;
     return split;
 }

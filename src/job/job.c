@@ -104,6 +104,6 @@ hm_status hm_feed_parse(hm_arena *arena, const char *text, hm_feed *feed, hm_err
         HM_TRY(hm_yaml_read_value(arena, source, place, &node, error));
     node->name = "the source";
     HM_TRY(check_in_c_locale(&(hm_checker){.arena = arena, .error = error}, node, &hm_source_description));
-    *feed = (hm_feed){named ? hm_format(arena, "%.*s", letters, text) : NULL, hm_fill_source(arena, node)};
+    *feed = (hm_feed){named ? hm_format(arena, "%.*s", letters, text) : NULL, .source = hm_fill_source(arena, node)};
     return hm_arena_check(arena, error);
 }

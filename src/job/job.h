@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const char *layer;
     hm_source source;
+    hm_source classes; /* of its rows, in a split that has `pair_by` */
 } hm_feed;
 
 typedef enum { HM_TRAIN, HM_VALID, HM_TEST, HM_SPLITS } hm_split;

@@ -27,7 +27,7 @@ hm_status hm_check_layer_name(const hm_checker *checker, const char *name, hm_pl
     if (length == 0 || length > LONGEST_LAYER_NAME || name[length])
         return hm_refuse(checker->error, place, "a layer's name is 1 to %d letters, digits and _, not %s",
                          LONGEST_LAYER_NAME, hm_quote(checker->arena, name));
-    if (hm_word_index(HM_WORDS("weight", "fraction", "folds", "fold", "stratify", "group"), name) >= 0)
+    if (hm_word_index(HM_WORDS("weight", "fraction", "folds", "fold", "stratify", "group", "pair_by"), name) >= 0)
         return hm_refuse(checker->error, place, "\"%s\" is reserved, and cannot name a layer", name);
     return HM_OK;
 }
@@ -112,7 +112,7 @@ static hm_status refuse_feed(const hm_checker *checker, const hm_node *pathways,
 }
 
 static bool holds_out(const hm_node *key) {
-    return key->setting != key->parent->setting->item && strcmp(key->name, "weight") != 0;
+    return key->setting != key->parent->setting->item && hm_word_index(HM_WORDS("weight", "pair_by"), key->name) < 0;
 }
 
 static hm_status check_held_out(const hm_checker *checker, const hm_node *split) {
@@ -130,6 +130,18 @@ static hm_status check_held_out(const hm_checker *checker, const hm_node *split)
     return HM_OK;
 }
 
+static hm_status check_each_input_has_a_file(const hm_checker *checker, const hm_node *node) {
+    const hm_node *pathways = hm_node_find(hm_node_find(hm_node_root(node), "model"), "pathways");
+    for (const hm_node *feed = node->first; feed; feed = feed->next)
+        if (feed->setting == node->setting->item && !hm_node_find(pathways, feed->name))
+            return refuse_feed(checker, pathways, feed);
+    for (const hm_node *pathway = pathways->first; pathway; pathway = pathway->next)
+        if (!hm_node_find(node, pathway->name))
+            return hm_refuse(checker->error, node->name_place, "%s has no file for the input \"%s\"",
+                             hm_node_path(checker->arena, node), pathway->name);
+    return HM_OK;
+}
+
 hm_status hm_rule_split(const hm_checker *checker, hm_node *node) {
     for (const hm_node *key = node->first; key; key = key->next)
         if (holds_out(key)) return check_held_out(checker, node);
@@ -137,15 +149,19 @@ hm_status hm_rule_split(const hm_checker *checker, hm_node *node) {
         hm_node_replace(node, NULL);
         return HM_OK;
     }
-    const hm_node *pathways = hm_node_find(hm_node_find(hm_node_root(node), "model"), "pathways");
-    for (const hm_node *feed = node->first; feed; feed = feed->next)
-        if (feed->setting == node->setting->item && !hm_node_find(pathways, feed->name))
-            return refuse_feed(checker, pathways, feed);
-    for (const hm_node *pathway = pathways->first; pathway; pathway = pathway->next)
-        if (!hm_node_find(node, pathway->name))
-            return hm_refuse(checker->error, node->name_place, "data.%s has no file for the input \"%s\"", node->name,
-                             pathway->name);
-    return HM_OK;
+    return check_each_input_has_a_file(checker, node);
+}
+
+hm_status hm_rule_pair_by(const hm_checker *checker, hm_node *node) {
+    const hm_node *data = node->parent->parent;
+    for (const hm_node *split = data->first; node->parent == hm_node_find(data, "train") && split; split = split->next)
+        if (hm_node_find(split, "fraction") || hm_node_find(split, "folds"))
+            return hm_refuse(
+                checker->error, split->name_place,
+                "pair_by repeats rows of the training files, so none can be held out of them; give data.%s "
+                "files of its own",
+                split->name);
+    return check_each_input_has_a_file(checker, node);
 }
 
 hm_status hm_rule_fractions(const hm_checker *checker, hm_node *node) {

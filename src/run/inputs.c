@@ -11,6 +11,7 @@
 #include "data/splits.h"
 #include "data/streaming/disk.h"
 #include "run/coding.h"
+#include "run/pairs.h"
 #include "run/residence.h"
 
 struct hm_held_matrix {
@@ -243,7 +244,10 @@ hm_status hm_inputs_read_records(hm_inputs *inputs, const hm_feed *feeds, int co
     HM_TRY(agree(inputs, hm_arena_check(inputs->arena, error), error));
     *data = (hm_dataset){.matrices = matrices, .layer_count = inputs->model->layer_count};
     for (int i = 0; i < count; i++) HM_TRY(read_feed(inputs, &feeds[i], preprocessed, matrices, data, error));
-    HM_TRY(agree(inputs, hm_join(inputs->arena, data, error), error));
+    if (count && feeds->classes.file)
+        HM_TRY(hm_inputs_pair(inputs, feeds, count, data, error));
+    else
+        HM_TRY(agree(inputs, hm_join(inputs->arena, data, error), error));
     return hm_check_same_everywhere(inputs->context, hm_dataset_fingerprint(data), "data", error);
 }
 

@@ -102,18 +102,13 @@ static hm_status choose_top(const hm_job_task *asked, hm_task *task, hm_error *e
                    target->name);
 }
 
-/* Rows that were held out are some of their files' records. */
-static int64_t records_in_files(const hm_task *task) {
-    return task->data->ids.count ? task->data->ids.count : task->data->matrices[task->target]->file_rows;
-}
-
 static hm_status choose_labels(hm_arena *arena, const hm_job *job, const hm_job_task *asked, hm_task *task,
                                hm_error *error) {
     if (asked->labels.file) {
-        float *labels = HM_NEW(arena, float, records_in_files(task));
+        float *labels = HM_NEW(arena, float, task->data->records);
         if (!labels) return hm_out_of_memory(error);
         task->labels = labels;
-        return hm_labels_read(&asked->labels, task->data, records_in_files(task), true, labels, error);
+        return hm_labels_read(&asked->labels, task->data, task->data->records, true, labels, error);
     }
     task->label_input = only_label(job, NULL);
     const hm_layer *input = task->label_input < 0 ? NULL : &task->model->layers[task->label_input];
@@ -159,7 +154,7 @@ uint64_t hm_task_fingerprint(const hm_task *task) {
         task->top,
         task->layer,
         task->label_input,
-        task->labels ? XXH3_64bits(task->labels, (size_t)records_in_files(task) * sizeof *task->labels) : 0,
+        task->labels ? XXH3_64bits(task->labels, (size_t)task->data->records * sizeof *task->labels) : 0,
     };
     return XXH3_64bits(parts, sizeof parts);
 }

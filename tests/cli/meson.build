@@ -27,7 +27,7 @@ cli_environment = {
 foreach name : ['same_bits', 'preprocessing', 'bad_input', 'queries', 'training', 'job_keys', 'run_folder', 'submit', 'command',
                 'shipped', 'binary_formats', 'text_formats', 'convert', 'overwriting', 'splits', 'gaussian', 'fusion', 'units', 'data',
                 'streaming', 'counts', 'tempering', 'tracking', 'states', 'sequences', 'weights', 'graphs', 'lateral',
-                'tasks', 'beliefs', 'pretraining']
+                'tasks', 'pairing', 'beliefs', 'pretraining']
   # Finding leaks costs seconds for each start of MPI. The other files do it, on one rank and on several.
   leaks = name == 'same_bits' ? {'ASAN_OPTIONS': 'detect_leaks=0'} : {}
   test('cli-' + name.replace('_', '-'), cli_python, suite: 'cli', env: cli_environment + leaks, depends: harmonium,

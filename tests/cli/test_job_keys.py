@@ -153,6 +153,7 @@ TESTED_BY_NAME += [f"{INPUT}.role"]
 TESTED_BY_NAME += [f"{STEPS}.0.square_root"]  # in test_preprocessing.py
 # test_tracking.py has these.
 TESTED_BY_NAME += ["stages.0.patience", "monitor.pseudo_likelihood", "monitor.agreement"]
+TESTED_BY_NAME += [f"data.{split}.pair_by.v" for split in ("train", "valid", "test")]  # in test_pairing.py
 # test_splits.py has these.
 TESTED_BY_NAME += [
     f"data.{split}.{key}" for split in ("valid", "test") for key in ("folds", "fold", "stratify", "group")

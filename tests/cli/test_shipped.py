@@ -81,6 +81,8 @@ def stand_in_data(work, job):
         (work / f"{name}.gz").write_bytes(gzip.compress(idx_bytes(rows), compresslevel=1))
         splits = [split for split in ("train", "valid", "test") if name in job["data"].get(split, {})]
         overrides += [f"data.{split}.{name}={name}.gz" for split in splits]
+        overrides += [f"data.{split}.pair_by.{name}=classes.npy" for split in splits if "pair_by" in job["data"][split]]
+    work.save(classes=np.arange(300) % 3)
     return overrides
 
 
