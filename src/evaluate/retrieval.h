@@ -18,4 +18,4 @@ typedef struct hm_retriever hm_retriever;
 /* Only allocates, and copies the items' vectors. Their classes must outlive it. An item counts by its row's weight. */
 hm_retriever *hm_retriever_new(hm_arena *arena, const hm_dataset *data, const hm_embedding *items);
 /* NaN for a query whose class no item has. */
-void hm_average_precisions(hm_retriever *retriever, const hm_embedding *queries, hm_range rows, double *precisions);
+void hm_average_precisions(hm_retriever *self, const hm_embedding *queries, hm_range rows, double *precisions);

@@ -59,7 +59,7 @@ bool hm_all_inputs_have_gaps(const hm_batch *batch) {
 
 static bool gives_inputs(const hm_model *model, const hm_dataset *data) {
     const hm_model *whole = model->source ? model->source : model;
-    for (int i = 0; data && i < whole->layer_count; i++)
+    for (int i = 0; i < whole->layer_count; i++)
         if (data->matrices[i]) return whole->layers[i].side == HM_VISIBLE;
     return false;
 }
@@ -79,7 +79,7 @@ static void add_layer(hm_arena *arena, hm_batch *batch, int index, const hm_data
     states->shows_means = shows_means;
     states->below = beneath ? HM_NEW(arena, hm_batch, 1) : NULL;
     if (states->below) *states->below = batch_new(arena, beneath, data, use, batch->rows, by_means);
-    if (arena->failed || layer->side != HM_VISIBLE || !gives_inputs(model, data)) return;
+    if (arena->failed || !data || layer->side != HM_VISIBLE || !gives_inputs(model, data)) return;
     states->has_gaps =
         beneath ? hm_all_inputs_have_gaps(states->below) : !data->matrices[origin] || hm_dataset_has_gaps(data, origin);
 }

@@ -17,12 +17,11 @@ hm_mean_field *hm_mean_field_new(hm_arena *arena, const hm_batch *batch, hm_effo
 hm_mean_field *hm_filler_new(hm_arena *arena, const hm_batch *batch);
 
 /* A hidden layer's means after the first pass. */
-const hm_buffer *hm_mean_field_guess(const hm_mean_field *mean_field, int layer);
+const hm_buffer *hm_mean_field_guess(const hm_mean_field *self, int layer);
 
-/* Updates the hidden layers from the inputs as the pass asks: exactly if `mean_field` is NULL, and otherwise as its
+/* Updates the hidden layers from the inputs as the pass asks: exactly if `self` is NULL, and otherwise as its
  * last. */
-void hm_infer_hidden(hm_batch *batch, hm_mean_field *mean_field, const hm_pass *last);
+void hm_infer_hidden(hm_batch *batch, hm_mean_field *self, const hm_pass *last);
 /* Sets the log of each row's unnormalised probability, under the weights as they are stored; or with a mean field, a
  * lower bound on it. Then does as hm_infer_hidden, unless `last` is NULL. */
-void hm_weigh_inputs(hm_batch *batch, hm_mean_field *mean_field, const hm_pass *last, hm_totals *totals,
-                     double *values);
+void hm_weigh_inputs(hm_batch *batch, hm_mean_field *self, const hm_pass *last, hm_totals *totals, double *values);

@@ -8,4 +8,4 @@ typedef struct hm_lateral_stepper hm_lateral_stepper;
 hm_lateral_stepper *hm_lateral_stepper_new(hm_arena *arena, hm_model *model, const hm_connection *connection,
                                            const hm_buffer *offset);
 /* In place of hm_kernel_step_weights. */
-void hm_lateral_step(hm_lateral_stepper *stepper, hm_weight_gradient gradient, hm_moments moments, hm_step_rule rule);
+void hm_lateral_step(hm_lateral_stepper *self, hm_weight_gradient gradient, hm_moments moments, hm_step_rule rule);

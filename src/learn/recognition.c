@@ -4,7 +4,7 @@
 
 /* It is a plain regression, so the stage's settings have no bearing on it. */
 static const hm_job_stage SETTINGS = {
-    .optimizer = {HM_ADAM, .rate = {0.001, 0}, .beta2 = 0.999, .epsilon = 1e-8, .weight_decay = 1e-5}};
+    .optimizer = {HM_ADAM, .rate = {.from = 0.001}, .beta2 = 0.999, .epsilon = 1e-8, .weight_decay = 1e-5}};
 
 struct hm_recogniser {
     hm_batch phases[HM_PHASES]; /* both show the guesses; the first has mean field's result as its means */

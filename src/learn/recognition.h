@@ -10,4 +10,4 @@ typedef struct hm_recogniser hm_recogniser;
 hm_recogniser *hm_recogniser_new(hm_arena *arena, const hm_cluster *cluster, const hm_batch *rows, int64_t count,
                                  const hm_mean_field *mean_field, hm_registry *state);
 /* Collective. After mean field on the rows. Returns the same as hm_optimizer_step. */
-const char *hm_recogniser_step(hm_recogniser *recogniser, int64_t update, int64_t updates);
+const char *hm_recogniser_step(hm_recogniser *self, int64_t update, int64_t updates);
