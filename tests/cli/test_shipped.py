@@ -83,7 +83,12 @@ def stand_in_data(work, job):
         overrides += [f"data.{split}.{name}={name}.gz" for split in splits]
         overrides += [f"data.{split}.pair_by.{name}=classes.npy" for split in splits if "pair_by" in job["data"][split]]
     work.save(classes=np.arange(300) % 3)
-    return overrides
+    overrides += [
+        f"data.{split}.stratify=classes.npy" for split in ("valid", "test") if "stratify" in job["data"].get(split, {})
+    ]
+    return overrides + [
+        f"evaluate.{i}.labels=classes.npy" for i, each in enumerate(job.get("evaluate", [])) if "labels" in each
+    ]
 
 
 @pytest.mark.parametrize("path", JOBS, ids=lambda path: path.stem)
