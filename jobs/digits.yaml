@@ -1,6 +1,6 @@
 # A multimodal DBM of spoken and written digits. The files have only their classes in common, and are paired by those.
-# `harmonium infer runs/digits --data speech=FILE --layer image -o pictures.npy` draws what is said; see bench/digits.py.
-name: digits
+# `harmonium infer runs/paired-digits --data speech=FILE --layer image -o pictures.npy` draws what is said.
+name: paired-digits
 model:
   pathways:
     speech:

@@ -83,6 +83,7 @@ def stand_in_data(work, job):
         overrides += [f"data.{split}.{name}={name}.gz" for split in splits]
         overrides += [f"data.{split}.pair_by.{name}=classes.npy" for split in splits if "pair_by" in job["data"][split]]
     work.save(classes=np.arange(300) % 3)
+    overrides += ["data.train.weight=classes.npy"] if "weight" in job["data"]["train"] else []
     overrides += [
         f"data.{split}.stratify=classes.npy" for split in ("valid", "test") if "stratify" in job["data"].get(split, {})
     ]
