@@ -10,5 +10,5 @@ data:
   test: {v: "${HARMONIUM_DATA}/proteins/PF00014_kunitz.test.fasta.gz"}
   reweight: 0.9
 stages:
-  - epochs: 50
+  - {epochs: 40, optimizer: {weight_decay: 1.0e-3}}
 evaluate: [{method: ais, chains: 256, steps: 4000}]
