@@ -52,7 +52,7 @@ static hm_status add_rows(responder *self, hm_range share, hm_key key, double *c
     for (int64_t done = 0; done < share.count; done += HM_SLAB_ROWS) {
         const hm_range rows = {share.first + done, hm_min(HM_SLAB_ROWS, share.count - done)};
         HM_TRY(hm_batch_load_range(&self->batch, &self->loader, rows, hm_key_at(key, 0), error));
-        hm_batch_fill_gaps(&self->batch, HM_VISIBLE, HM_SETTLING_SWEEPS, hm_key_at(key, 1));
+        hm_batch_fill_gaps(&self->batch, HM_SETTLING_SWEEPS, hm_key_at(key, 1));
         hm_batch_update(&self->batch, HM_HIDDEN, &(hm_pass){.unrounded = true, .fields = self->fields});
         for (int64_t member = 0; member < self->group; member++)
             for (size_t i = 0; i < HM_COUNT(NUDGES); i++) add_response(self, member, NUDGES[i], covariances);

@@ -72,7 +72,7 @@ hm_status hm_monitor_read(hm_monitor *monitor, hm_readings *readings, hm_error *
     hm_batch *batch = &monitor->batch;
     const hm_status loaded = hm_batch_load_any(batch, &monitor->loader, hm_key_at(monitor->key, 0), error);
     HM_TRY(hm_cluster_agree(monitor->cluster, loaded, error));
-    hm_batch_fill_gaps(batch, HM_VISIBLE, FILLING_SWEEPS, hm_key_at(monitor->key, 2));
+    hm_batch_fill_gaps(batch, FILLING_SWEEPS, hm_key_at(monitor->key, 2));
     hm_weigh_inputs(batch, monitor->mean_field,
                     &(hm_pass){.draws = true, .means = true, .key = hm_key_at(monitor->key, 1)}, monitor->totals,
                     monitor->log_weights);

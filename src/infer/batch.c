@@ -278,8 +278,8 @@ void hm_batch_sweep_given(hm_batch *batch, hm_side given, int64_t sweeps, hm_key
     }
 }
 
-void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key) {
-    if (batch->filler && hm_batch_has_gaps(batch)) hm_batch_sweep_given(batch, given, sweeps, key);
+void hm_batch_fill_gaps(hm_batch *batch, int64_t sweeps, hm_key key) {
+    if (batch->filler && hm_batch_has_gaps(batch)) hm_batch_sweep_given(batch, HM_VISIBLE, sweeps, key);
 }
 
 /* The fields of a layer with no inputs are what a length adds to its bias. */

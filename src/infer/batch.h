@@ -103,8 +103,8 @@ bool hm_batch_lacks_values(const hm_batch *batch);
 /* Gibbs sweeps over the other side and the gaps in the rows of `given`, ending on those gaps. Gaps in the inputs start
  * from mean field, since noise there could pull a row into a mode that its values speak against. */
 void hm_batch_sweep_given(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key);
-/* The same, if there are any gaps. */
-void hm_batch_fill_gaps(hm_batch *batch, hm_side given, int64_t sweeps, hm_key key);
+/* The same given the inputs, if those have any gaps. */
+void hm_batch_fill_gaps(hm_batch *batch, int64_t sweeps, hm_key key);
 /* Adds factor * (minus the own energy of a side's states), under these terms by layer or, for NULL, the model's.
  * Only the latter counts the ways to a binomial count, which are never tempered. Lengths do not enter. */
 void hm_batch_add_own_terms(const hm_batch *batch, hm_side side, const hm_own *terms, double factor, hm_totals *totals);

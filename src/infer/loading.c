@@ -50,7 +50,7 @@ static void load_from_below(hm_batch *batch, int index, hm_loader *loader, hm_ke
     hm_batch_layer *states = &batch->layers[index];
     const hm_key own = hm_key_at(key, batch->model->origins[index]);
     hm_batch_load(states->below, loader, key);
-    hm_batch_fill_gaps(states->below, HM_VISIBLE, FILLING_SWEEPS, hm_key_at(own, 1));
+    hm_batch_fill_gaps(states->below, FILLING_SWEEPS, hm_key_at(own, 1));
     states->has_gaps = hm_all_inputs_have_gaps(states->below);
     for (int64_t row = 0; states->has_gaps && row < batch->rows.count; row++) {
         hm_buffer gaps = hm_buffer_rows(&states->gaps, (hm_range){row, 1});

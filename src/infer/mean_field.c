@@ -14,8 +14,8 @@ typedef struct {
     hm_buffer guess;   /* where the first pass took them */
     hm_buffer next;    /* where they are going */
     hm_buffer clamped; /* the fields from the inputs and the bias, less the bias */
-    hm_input *
-        *inputs; /* from the layers that do not move, then from others below, then from those above, then its own */
+    /* From the layers that do not move, then from others below, then from those above, then its own. */
+    hm_input **inputs;
     int from_inputs, from_below, from_above, from_all; /* where each kind ends */
     /* With a recognition model: */
     hm_input **first_inputs; /* those from layers that move, then all of that model's */

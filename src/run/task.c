@@ -7,7 +7,7 @@
 #include "base/word_list.h"
 #include "data/splits.h"
 #include "evaluate/errors.h"
-#include "evaluate/view.h"
+#include "evaluate/layer_rows.h"
 #include "job/words.h"
 
 /* Among the first `count` layers, which are all of a `kind`. */

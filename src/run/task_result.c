@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "evaluate/errors.h"
+#include "evaluate/layer_rows.h"
 #include "evaluate/retrieval.h"
 #include "evaluate/scorer.h"
-#include "evaluate/view.h"
 #include "run/task.h"
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     int64_t seed;
     json_t *result;
     /* For the work in hand: */
-    hm_view prediction, truth;
+    hm_layer_rows prediction, truth;
     float *predicted, *known; /* a slab of each */
     const float *usual;       /* a row that stands for every prediction; or NULL */
     int64_t *places;
@@ -73,8 +73,8 @@ static double score_row(measurement *self, float *predicted, const float *truth)
 static hm_status score_predictions(measurement *self, hm_range rows, void *out, hm_error *error) {
     const int64_t size = self->task->model->layers[self->task->target].size;
     double *scores = out;
-    HM_TRY(hm_view_read(&self->truth, rows, self->known, error));
-    if (!self->usual) HM_TRY(hm_view_read(&self->prediction, rows, self->predicted, error));
+    HM_TRY(hm_layer_rows_read(&self->truth, rows, self->known, error));
+    if (!self->usual) HM_TRY(hm_layer_rows_read(&self->prediction, rows, self->predicted, error));
     for (int64_t r = 0; r < rows.count; r++) {
         float *predicted = self->predicted + r * size;
         if (self->usual) memcpy(predicted, self->usual, (size_t)size * sizeof *predicted);
@@ -95,8 +95,8 @@ static hm_status measure_predictions(measurement *self, hm_error *error) {
     const hm_task *task = self->task;
     const hm_layer *target = &task->model->layers[task->target];
     float *usual = HM_NEW(arena, float, target->size);
-    self->prediction = hm_view_predicted(arena, task->model, &task->given, task->target, self->seed);
-    self->truth = hm_view_of_rows(arena, task->model, task->data, task->target);
+    self->prediction = hm_layer_rows_predicted(arena, task->model, &task->given, task->target, self->seed);
+    self->truth = hm_layer_rows_given(arena, task->model, task->data, task->target);
     self->predicted = HM_NEW(arena, float, (HM_SLAB_ROWS * target->size));
     self->known = HM_NEW(arena, float, (HM_SLAB_ROWS * target->size));
     self->places = HM_NEW(arena, int64_t, task->top);
@@ -119,14 +119,14 @@ static hm_status read_classes(measurement *self, hm_range rows, void *out, hm_er
         return HM_OK;
     }
     const int64_t states = task->model->layers[task->label_input].size;
-    HM_TRY(hm_view_read(&self->truth, rows, self->known, error));
+    HM_TRY(hm_layer_rows_read(&self->truth, rows, self->known, error));
     for (int64_t r = 0, state = 0; r < rows.count; r++)
         classes[r] = hm_find_largest(self->known + r * states, states, 1, &state) ? (float)state : NAN;
     return HM_OK;
 }
 
 static hm_status read_vectors(measurement *self, hm_range rows, void *out, hm_error *error) {
-    return hm_view_read(&self->prediction, rows, out, error);
+    return hm_layer_rows_read(&self->prediction, rows, out, error);
 }
 
 /* Of the rows as the inputs of `side` show them. Its vectors are already allocated. */
@@ -135,7 +135,7 @@ static hm_status embed(measurement *self, const hm_dataset *side, hm_embedding *
     const hm_task *task = self->task;
     double *mean = HM_NEW(self->arena, double, embedding->width);
     embedding->classes = HM_NEW(self->arena, float, side->rows);
-    self->prediction = hm_view_predicted(self->arena, task->model, side, task->layer, self->seed);
+    self->prediction = hm_layer_rows_predicted(self->arena, task->model, side, task->layer, self->seed);
     HM_TRY(share_out(self, read_classes, sizeof(float), embedding->classes, error));
     HM_TRY(share_out(self, read_vectors, (size_t)embedding->width * sizeof(float), embedding->vectors, error));
     *count = hm_embedding_normalise(embedding, side, mean);
@@ -156,7 +156,7 @@ static hm_status measure_retrieval(measurement *self, hm_error *error) {
     const hm_layer *layers = task->model->layers;
     const int64_t width = layers[task->layer].size;
     if (!task->labels) {
-        self->truth = hm_view_of_rows(arena, task->model, task->data, task->label_input);
+        self->truth = hm_layer_rows_given(arena, task->model, task->data, task->label_input);
         self->known = HM_NEW(arena, float, (HM_SLAB_ROWS * layers[task->label_input].size));
     }
     hm_embedding items = self->queries =

@@ -16,7 +16,7 @@ static void gather(hm_trainer *trainer) {
         hm_batch_drop(&trainer->rows, (float)trainer->stage->dropout, masks);
         hm_batch_drop(&sampler->chains, (float)trainer->stage->dropout, masks);
     }
-    hm_batch_fill_gaps(&trainer->rows, HM_VISIBLE, hm_max(FEWEST_FILLING_SWEEPS, sweeps),
+    hm_batch_fill_gaps(&trainer->rows, hm_max(FEWEST_FILLING_SWEEPS, sweeps),
                        hm_key_at(hm_trainer_key(trainer, HM_FOR_FILLING), trainer->update));
     const hm_key key = hm_key_at(hm_trainer_key(trainer, HM_FOR_TRAINING), trainer->update);
     hm_infer_hidden(
