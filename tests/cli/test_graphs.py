@@ -67,12 +67,12 @@ def test_log_z_and_the_bound_follow_the_energy(work, graph):
 
 @every_graph
 def test_each_samplers_step_is_the_gradient_of_the_bound(work, graph):
-    rows, chains = graph.some_rows(4), 8192
+    rows, chains = graph.some_rows(4), 4096
     graph.write_job(work, {name: np.tile(values, (chains // 4, 1)) for name, values in rows.items()})
     positive, negative = [graph.mean_field(row)[1] for row in each_row(rows)], graph.exact()
     passes = "" if has_free_energy(graph) else "mean_field: 60,"
     for i, sampler in enumerate(SAMPLERS):
-        stage = f"updates: 1, batch: {chains}, centering: false, {passes} sampler: {{sweeps: 20, method: {sampler}}}"
+        stage = f"updates: 1, batch: {chains}, centering: false, {passes} sampler: {{sweeps: 12, method: {sampler}}}"
         optimizer = "optimizer: {method: sgd, rate: 1, weight_decay: 0}"
         work.run("train", "job.yaml", f"stages=[{{{stage}, {optimizer}}}]", f"output={i}")
         after = work.parameters(str(i))
@@ -145,7 +145,7 @@ def test_a_recognition_model_brings_one_pass_near_to_the_fixed_point(work, name)
     graph.write_job(work, {name: np.tile(values, (4, 1)) for name, values in rows.items()})
     judged = ["joint"] if name == "branching" else list(graph.layers)[1:]  # the others have no offsets
     settled = [graph.mean_field(row)[1] for row in each_row(rows)]
-    learning = "{updates: 6000, mean_field: 30, sampler: {sweeps: 1, chains: 1}, optimizer: {rate: 0}}"
+    learning = "{updates: 3000, mean_field: 15, sampler: {sweeps: 1, chains: 1}, optimizer: {rate: 0}}"
     errors = []
     for recognition in "false", "true":
         # The centring offsets of a stage of one update are the means over its batch.

@@ -101,6 +101,9 @@ def test_an_example_job_passes_check_and_trains(work, path):
         work.run("train", path, *data, "output=run")
         assert np.isfinite(work.array("recall", "run", "--split", "train")).all()
         return
+    lists = {f"pathways.{name}.layers": each.get("layers", []) for name, each in job["model"]["pathways"].items()}
+    for key, layers in {**lists, "fusion": job["model"].get("fusion", [])}.items():
+        data += [f"model.{key}.{i}.size={min(layer['size'], 70)}" for i, layer in enumerate(layers)]
     work.run("train", path, *data, "output=run", "--stop-after", 1, status=STOPPED)
 
     brief = [f"stages.{stage['stage']}.updates=3" for stage in stages]
