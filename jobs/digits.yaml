@@ -4,7 +4,7 @@ name: paired-digits
 model:
   pathways:
     speech:
-      input: {units: gaussian, preprocess: [standardize]}
+      input: {units: gaussian, variance: learned, preprocess: [standardize, {whiten: {method: pca, components: 40}}]}
       layers: [{name: speech1, size: 256}]
     image:
       input: {preprocess: [{scale: 255}, binarize]}
