@@ -23,7 +23,7 @@ data:
     theme: "${HARMONIUM_DATA}/corel5k/corel5k.npz:test_theme"
 stages:
   - {objective: pretrain, epochs: 50, optimizer: {rate: 0.01}}
-  - {objective: likelihood, epochs: 50}
+  - {objective: likelihood, epochs: 50, optimizer: {rate: 0.003}}
 evaluate:
   - {given: [image], target: tags}
   - {given: [image, tags]}

@@ -20,4 +20,4 @@ data:
       image: "${HARMONIUM_DATA}/mnist/train-labels-idx1-ubyte.gz"
 stages:
   - {objective: pretrain, epochs: 4}
-  - {epochs: 6}
+  - {epochs: 6, optimizer: {rate: 0.003}}

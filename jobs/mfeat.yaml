@@ -23,7 +23,7 @@ data:
   test: {fraction: 0.5, stratify: *digit}
 stages:
   - {objective: pretrain, epochs: 100, optimizer: {rate: 0.01}}
-  - {objective: likelihood, epochs: 100}
+  - {objective: likelihood, epochs: 100, optimizer: {rate: 0.003}}
 evaluate:
   - {given: [fac, fou, kar, mor, pix, zer]}
   - {given: [fou, mor, zer]}

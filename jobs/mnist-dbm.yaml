@@ -11,5 +11,5 @@ data:
   test: {v: "${HARMONIUM_DATA}/mnist-binarized/t10k-images-idx3-ubyte.gz"}
 stages:
   - {objective: pretrain, epochs: 20}
-  - {epochs: 200, optimizer: {weight_decay: 5.0e-5}}
+  - {epochs: 80}
 evaluate: [ais]

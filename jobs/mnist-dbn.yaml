@@ -11,5 +11,5 @@ data:
   valid: {fraction: 0.03}
   test: {v: "${HARMONIUM_DATA}/mnist-binarized/t10k-images-idx3-ubyte.gz"}
 stages:
-  - {epochs: 200, input: samples, optimizer: {weight_decay: 5.0e-5}}
+  - {epochs: 200, input: samples, optimizer: {weight_decay: 5.0e-5}, layers: {h2: {epochs: 100}}}
 evaluate: [ais]

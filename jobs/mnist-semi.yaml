@@ -24,6 +24,6 @@ data:
     label: "${HARMONIUM_DATA}/mnist/t10k-labels-idx1-ubyte.gz"
 stages:
   - {objective: pretrain, updates: 2000}
-  - {updates: 2000}
+  - {updates: 2000, optimizer: {method: sgd, rate: 0.2}} # too high for a long stage
 monitor: {every: 500}
 evaluate: [{given: [pixels]}]

@@ -20,7 +20,7 @@ data:
     text: "${HARMONIUM_DATA}/wikipedia-xmodal/wikipedia.npz:test_text"
 stages:
   - {objective: pretrain, epochs: 100, optimizer: {rate: 0.01, weight_decay: 0.002}}
-  - {objective: likelihood, epochs: 100, optimizer: {weight_decay: 0.002}}
+  - {objective: likelihood, epochs: 100, optimizer: {rate: 0.003, weight_decay: 0.002}}
 evaluate:
   - &retrieval
     given: [image]

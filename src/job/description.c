@@ -72,13 +72,31 @@ static bool unsettles_sgd(const hm_node *node) {
     return false;
 }
 
+/* The levels of hidden layers: in a pathway, and then as many more as there are fusion layers. */
+static int depth_of(const hm_node *model) {
+    int deepest = 0;
+    for (const hm_node *pathway = hm_node_find(model, "pathways")->first; pathway; pathway = pathway->next)
+        deepest = (int)hm_max(deepest, hm_node_find(pathway, "layers")->count);
+    return deepest + hm_node_find(model, "fusion")->count;
+}
+
+/* Between wide hidden layers, many units learn the same direction at once. At the usual rates they overshoot together
+ * and saturate, which leaves a mode that no chain visits. */
+static bool trains_deep_machine(const hm_node *optimizer) {
+    const hm_node *objective = hm_node_find(optimizer->parent, "objective");
+    return objective && strcmp(objective->text, "likelihood") == 0 &&
+           depth_of(hm_node_find(hm_node_root(optimizer), "model")) > 1;
+}
+
 static const char *default_optimizer(const hm_checker *checker, const hm_node *optimizer) {
     (void)checker;
-    return unsettles_sgd(hm_node_find(hm_node_root(optimizer), "model")) ? "adam" : "sgd";
+    return trains_deep_machine(optimizer) || unsettles_sgd(hm_node_find(hm_node_root(optimizer), "model")) ? "adam"
+                                                                                                           : "sgd";
 }
 
 static const char *default_rate(const hm_checker *checker, const hm_node *optimizer) {
-    if (hm_node_find(optimizer, "method")->integer == HM_ADAM) return "0.003";
+    if (hm_node_find(optimizer, "method")->integer == HM_ADAM)
+        return trains_deep_machine(optimizer) ? "0.001" : "0.003";
     return strcmp(default_optimizer(checker, optimizer), "sgd") == 0 ? "0.2" : "0.01";
 }
 
@@ -96,14 +114,6 @@ static const char *default_start(const hm_checker *checker, const hm_node *sched
 static const char *default_objective(const hm_checker *checker, const hm_node *stage) {
     (void)checker;
     return hm_node_find(hm_node_find(hm_node_root(stage), "model"), "kind")->integer ? "pretrain" : "likelihood";
-}
-
-/* The levels of hidden layers: in a pathway, and then as many more as there are fusion layers. */
-static int depth_of(const hm_node *model) {
-    int deepest = 0;
-    for (const hm_node *pathway = hm_node_find(model, "pathways")->first; pathway; pathway = pathway->next)
-        deepest = (int)hm_max(deepest, hm_node_find(pathway, "layers")->count);
-    return deepest + hm_node_find(model, "fusion")->count;
 }
 
 /* From scratch, the upper layers of a deep machine hardly learn. */
@@ -327,10 +337,13 @@ static const hm_setting sampler_keys[] = {
 };
 
 static const hm_setting optimizer_keys[] = {
-    {"method", "The update rule; by default sgd, or adam where states are not all 0 or 1 or a layer is lateral.",
+    {"method",
+     "The update rule; by default sgd, or adam for lateral layers, states other than 0 and 1, or a deep model trained "
+     "jointly.",
      WORD([HM_SGD] = "sgd", [HM_ADAM] = "adam"), .derive = default_optimizer},
     {"rate",
-     "The learning rate; by default 0.003 for adam and 0.2 for sgd (0.01 on other states). A bare number falls to 0.",
+     "The learning rate; by default 0.003 for adam (0.001 in deep joint training), and 0.2 for sgd (0.01 where adam is "
+     "the default). A bare number falls to 0.",
      .derive = default_rate, SCHEDULE("0", REAL(0, INFINITY))},
     {"momentum", "Momentum, which is Adam's beta1.", .fallback = "0", SCHEDULE(NULL, BELOW_ONE)},
     {"beta2", "The decay of Adam's second moment.", BELOW_ONE, .fallback = "0.999", FOR_METHOD("adam")},

@@ -130,6 +130,8 @@ def test_any_middle_layer_trains_by_default(small, units, kind):
     result = small.result("train", "job.yaml", layers, f"model.kind={kind}", "stages=null", "evaluate=[exact]")
     assert [line.get("layer") for line in small.metrics()] == ["h", "g", None][: 3 if kind == "dbm" else 2]
     assert np.isfinite(result["log_likelihood"]["value"])
+    joint = yaml.safe_load((small / "run/job.yaml").read_text())["stages"][-1]["optimizer"]
+    assert kind == "dbn" or (joint["method"], joint["rate"]["from"]) == ("adam", 0.001)
 
 
 @pytest.mark.parametrize("kind", ["dbm", "dbn"])
