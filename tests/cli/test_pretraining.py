@@ -145,7 +145,9 @@ def test_a_wide_input_that_is_missing_does_not_outvote_a_narrow_one(work, kind):
     fusion = [{"name": "j", "size": 8, "from": ["a", "b"]}, {"name": "top", "size": 4, "from": ["j", "y"]}]
     model = {"kind": kind, "pathways": {"a": {}, "b": {}, "y": {"input": {"units": "softmax"}}}, "fusion": fusion}
     job = {"output": "run", "model": model, "data": {"train": {name: f"{name}.npy" for name in "aby"}}}
-    (work / "job.yaml").write_text(yaml.safe_dump({**job, "stages": [{"sampler": "cd"}]}))
+    (work / "job.yaml").write_text(
+        yaml.safe_dump({**job, "stages": [{"sampler": "cd", "optimizer": {"method": "sgd", "rate": 0.2}}]})
+    )
     work.run("train", "job.yaml")
     means = work.array("infer", "run", "--data", "a=asked.npy", "--layer", "b").reshape(2, -1).mean(1)
     np.testing.assert_allclose(means, [0.05, 0.95], atol=0.05)
