@@ -12,7 +12,8 @@ the system's OpenBLAS with the kernel that measures fastest; ratios take the fas
 are ignored. Before any timing, the peers are checked against enumeration on a small model.
 
 Tasks other than training use a model that Harmonium trained on the case's data by PCD-1.
-`bench/run loading` times the reading of text files instead, and `bench/run whitening` the fitting of PCA.
+`bench/run loading` times the reading of text files instead, `bench/run whitening` the fitting of PCA, and
+`bench/run graphs` the training of deep and lateral machines.
 """
 
 import argparse
